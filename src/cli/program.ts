@@ -1,0 +1,15 @@
+import { Command } from 'commander';
+import { VERSION } from '../model/version.js';
+
+/** Each command's file adds its flags, and loads its implementation only when it runs. */
+const COMMANDS: ((program: Command) => void)[] = [];
+
+export function buildProgram(): Command {
+  const program = new Command('holdfast')
+    .description('Keeps a failing Kubernetes release from destroying its data.')
+    .version(VERSION, '--version')
+    .enablePositionalOptions()
+    .exitOverride();
+  for (const addCommand of COMMANDS) addCommand(program);
+  return program;
+}

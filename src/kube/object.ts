@@ -1,0 +1,68 @@
+import { isMapping, stringAt, textMapAt } from './fields.js';
+
+export interface KubeObject {
+  apiVersion: string;
+  kind: string;
+  metadata: { name: string; namespace?: string; [field: string]: unknown };
+  [field: string]: unknown;
+}
+
+export interface ObjectRef {
+  apiVersion: string;
+  kind: string;
+  name: string;
+  namespace?: string;
+}
+
+interface Typed {
+  apiVersion: string;
+  kind: string;
+}
+
+export function isKubeObject(value: unknown): value is KubeObject {
+  return (
+    isMapping(value) &&
+    typeof value.apiVersion === 'string' &&
+    typeof value.kind === 'string' &&
+    stringAt(value, 'metadata', 'name') !== undefined
+  );
+}
+
+/** The API group: empty for the core group. */
+export function groupOf({ apiVersion }: { apiVersion: string }): string {
+  return apiVersion.slice(0, Math.max(0, apiVersion.indexOf('/')));
+}
+
+/** `StatefulSet.apps`, or `Service` in the core group: a kind's identity across its versions. */
+export function groupKindOf(typed: Typed): string {
+  const group = groupOf(typed);
+  return group ? `${typed.kind}.${group}` : typed.kind;
+}
+
+export function refOf({ apiVersion, kind, metadata }: KubeObject): ObjectRef {
+  const namespace = stringAt(metadata, 'namespace');
+  return { apiVersion, kind, name: metadata.name, ...(namespace ? { namespace } : {}) };
+}
+
+/** Equal for two references to one object, whatever their API versions. */
+export function identityOf(ref: ObjectRef): string {
+  return `${groupKindOf(ref)}/${ref.namespace ?? ''}/${ref.name}`;
+}
+
+/** `team-a/db`, or `db` where there is no namespace. */
+export function qualifiedName(ref: { name: string; namespace?: string }): string {
+  return ref.namespace ? `${ref.namespace}/${ref.name}` : ref.name;
+}
+
+/** `StatefulSet team-a/db` */
+export function describeRef(ref: ObjectRef): string {
+  return `${ref.kind} ${qualifiedName(ref)}`;
+}
+
+export function labelsOf(object: KubeObject): Record<string, string> {
+  return textMapAt(object, 'metadata', 'labels');
+}
+
+export function annotationsOf(object: KubeObject): Record<string, string> {
+  return textMapAt(object, 'metadata', 'annotations');
+}

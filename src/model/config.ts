@@ -1,0 +1,33 @@
+import type { Mapping } from '../kube/fields.js';
+import type { Severity, Target } from './finding.js';
+
+/** `holdfast.yaml` once it is checked, with defaults filled in and every path absolute. */
+export interface Config {
+  /** The folder that `exclude` is relative to. */
+  directory: string;
+  /** Patterns as in .gitignore. */
+  exclude: string[];
+  /** How to render a chart of the tree on its own. */
+  charts: { path: string; values: Mapping; releaseName?: string; namespace?: string }[];
+  /** A local folder that stands in for a Flux source, which is picked by name or by URL. */
+  sources: { kind?: string; name?: string; namespace?: string; url?: string; path: string }[];
+  /** What further kinds hold. `kind` is group-qualified: `Cluster.db.example.com`. */
+  kinds: { kind: string; holds: 'data' | 'infrastructure' | 'nothing'; description?: string }[];
+  /** What a hook deletes that the sandbox cannot run. `name` may hold `*`. */
+  hooks: { name: string; chart?: string; deletes: Target[] }[];
+  severities: Record<string, Severity | 'off'>;
+  controller: { version?: string; featureGates: Record<string, boolean> };
+}
+
+export function defaultConfig(directory: string): Config {
+  return {
+    directory,
+    exclude: [],
+    charts: [],
+    sources: [],
+    kinds: [],
+    hooks: [],
+    severities: {},
+    controller: { featureGates: {} },
+  };
+}

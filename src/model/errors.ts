@@ -1,0 +1,27 @@
+import type { Location } from './manifest.js';
+
+/** A fault in what the user gave, or in their machine. The CLI prints it as one line and exits 2. */
+export class InputError extends Error {
+  override readonly name: string = 'InputError';
+
+  constructor(
+    message: string,
+    readonly location?: Location,
+  ) {
+    super(message);
+  }
+}
+
+/** Never turned into an unchecked entry: with the program missing, the whole run stops. */
+export class MissingProgramError extends InputError {
+  override readonly name = 'MissingProgramError';
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+/** The `ENOENT` of a system error. */
+export function codeOf(error: unknown): string | undefined {
+  return error instanceof Error && 'code' in error && typeof error.code === 'string' ? error.code : undefined;
+}

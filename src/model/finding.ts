@@ -1,0 +1,73 @@
+import { qualifiedName, type ObjectRef } from '../kube/object.js';
+import type { Location } from './manifest.js';
+
+export const SEVERITIES = ['error', 'warning', 'note'] as const;
+export type Severity = (typeof SEVERITIES)[number];
+
+/** One object by name, or the objects that a selector or a name pattern picks. With none of these: all of the kind. */
+export interface Target {
+  apiVersion: string;
+  kind: string;
+  namespace?: string;
+  name?: string;
+  selector?: string;
+  namePattern?: string;
+  /** What a reader wants to know of it: `10Gi, reclaim policy Delete`. */
+  detail?: string;
+}
+
+/** One step from cause to loss. */
+export interface ChainLink extends Partial<Location> {
+  message: string;
+}
+
+/** `file` and `line` say where to make the change. */
+export interface Finding extends Partial<Location> {
+  rule: string;
+  severity: Severity;
+  message: string;
+  subject: ObjectRef;
+  chain: ChainLink[];
+  destroys: Target[];
+  /** When it bites. */
+  when?: string;
+  cure: string;
+  assumptions: string[];
+  clusters: string[];
+  /** The same when lines move. */
+  fingerprint: string;
+  fixable: boolean;
+}
+
+/** Something that matters and could not be looked at. */
+export interface Gap extends Partial<Location> {
+  /** Stable and kebab-case: `chart-unavailable`. */
+  code: string;
+  reason: string;
+  /** The flag or setting that would let holdfast look. Entries that share a code and a help print as one group. */
+  help?: string;
+  subject?: ObjectRef;
+  chain?: ChainLink[];
+  clusters?: string[];
+}
+
+/** A gap as it is reported. */
+export interface Unchecked extends Gap {
+  fingerprint: string;
+}
+
+export function link(message: string, location?: Location): ChainLink {
+  return { message, ...location };
+}
+
+/** `PersistentVolumeClaim team-a/data-db-0`, `every Secret in team-a labelled app=db` */
+export function describeTarget({ kind, name, namespace, selector, namePattern }: Target): string {
+  if (name !== undefined) return `${kind} ${qualifiedName({ name, namespace })}`;
+  const words = [
+    `every ${kind}`,
+    namespace && `in ${namespace}`,
+    selector && `labelled ${selector}`,
+    namePattern && `named like ${namePattern}`,
+  ];
+  return words.filter(Boolean).join(' ');
+}

@@ -1,0 +1,25 @@
+import type { DeleteEvent } from '../kube/helm-annotations.js';
+import type { ObjectRef } from '../kube/object.js';
+import type { Target } from './finding.js';
+import type { Location } from './manifest.js';
+
+/** One run of a hook under one fault. */
+export interface MatrixRow {
+  /** Names the row for a replay. */
+  id: string;
+  /** `delete pvc data-db-0: forbidden` */
+  fault: string;
+  /** Null when the script never ends. */
+  exitCode: number | null;
+  /** What a clean run deletes and this one did not. */
+  left: Target[];
+  ok: boolean;
+  /** A few words: `hides the failure`. */
+  verdict: string;
+}
+
+export interface HookMatrix extends Partial<Location> {
+  subject: ObjectRef;
+  event: DeleteEvent;
+  rows: MatrixRow[];
+}

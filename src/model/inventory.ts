@@ -1,0 +1,42 @@
+import type { KubeObject } from '../kube/object.js';
+import type { Controller } from './controller.js';
+import type { Gap } from './finding.js';
+import type { Manifest } from './manifest.js';
+import type { Release, RenderedChart } from './release.js';
+
+/** A Flux Kustomization and what it applies. */
+export interface AppliedKustomization {
+  manifest: Manifest;
+  objects: Manifest[];
+}
+
+/** What is applied to one cluster, before any chart is rendered. */
+export interface ClusterManifests {
+  /** Undefined for files and charts that no Flux entry point leads to. */
+  name?: string;
+  controller: Controller;
+  /** Everything that no chart renders, HelmReleases included. */
+  objects: Manifest[];
+  kustomizations: AppliedKustomization[];
+  assumptions: string[];
+}
+
+export interface ClusterInventory extends ClusterManifests {
+  /** The releases among `objects`. Theirs hang below them. */
+  releases: Release[];
+  /** Charts rendered on their own, with values that reveal their hooks and releases. One chart may have several. */
+  charts: RenderedChart[];
+  /** Set when read from a live cluster: what exists now, without any Secret's values. */
+  live?: KubeObject[];
+}
+
+/** Everything that the sources found. */
+export interface Inventory {
+  /** The audited repository, or the common folder of the paths. Fingerprints are relative to it. */
+  root: string;
+  clusters: ClusterInventory[];
+  /** What could not be read at all. A release's own gaps stay with it, since they may not matter. */
+  gaps: Gap[];
+  /** Distinct charts that were rendered or searched. */
+  chartCount: number;
+}

@@ -1,0 +1,12 @@
+const MIB = 1024 * 1024;
+
+/** Input past one of these is refused by name. Each is far above real use. */
+export const LIMITS = {
+  fileBytes: 32 * MIB,
+  yamlAliases: 10_000,
+  yamlDepth: 200,
+  unpackedChartBytes: 100 * MIB,
+  releaseDepth: 16,
+  renderSeconds: 60,
+  programOutputBytes: 256 * MIB,
+} as const;

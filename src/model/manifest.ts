@@ -1,0 +1,24 @@
+import type { FieldPath } from '../kube/fields.js';
+import type { KubeObject } from '../kube/object.js';
+
+export interface Location {
+  /** Absolute inside holdfast, and relative to the working directory in a report. `-` is standard input. */
+  file: string;
+  line?: number;
+  /** The text of that line. Left out wherever it could hold a Secret's value. */
+  excerpt?: string;
+}
+
+/** An object, and the way back to where a person wrote each of its fields. */
+export interface Manifest {
+  object: KubeObject;
+  /**
+   * Where the field is really set (a template, a patch), or else its nearest ancestor that is.
+   * `lineInValue` counts from 0 within a string of several lines. Undefined for a live object.
+   */
+  locate: (path?: FieldPath, lineInValue?: number) => Location | undefined;
+}
+
+export function withoutSource(object: KubeObject): Manifest {
+  return { object, locate: () => undefined };
+}

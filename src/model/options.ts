@@ -1,0 +1,42 @@
+import type { Progress } from './run.js';
+
+/** Taken by every library function. */
+export interface CommonOptions {
+  /** What relative paths start from, in options and in results. Default: the process's. */
+  cwd?: string;
+  /** A config file. Default: `holdfast.yaml`, if there is one. */
+  config?: string;
+  /** False to neither read nor write the cache. */
+  cache?: boolean;
+  signal?: AbortSignal;
+  onProgress?: (progress: Progress) => void;
+}
+
+/** Taken by the functions that find and render releases. */
+export interface SourceOptions extends CommonOptions {
+  /** Repositories, charts, kustomizations or files; `-` stands for `stdin`. Default: `.`. */
+  paths?: string[];
+  stdin?: Uint8Array | string;
+  /** Helm's `--values`. */
+  values?: string[];
+  /** Helm's `--set`. */
+  set?: string[];
+  kubeVersion?: string;
+  apiVersions?: string[];
+  /** For what names no namespace. */
+  namespace?: string;
+  /** For a chart that no release installs. */
+  releaseName?: string;
+  /** Make no connection. */
+  offline?: boolean;
+  /** helm-controller's version, where the input does not show it. */
+  controllerVersion?: string;
+  featureGates?: Record<string, boolean>;
+}
+
+/** Taken by the functions that talk to a cluster. */
+export interface ConnectionOptions extends CommonOptions {
+  kubeconfig?: string;
+  context?: string;
+  namespace?: string;
+}

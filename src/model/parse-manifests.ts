@@ -1,0 +1,35 @@
+import { listAt, stringAt, type FieldPath } from '../kube/fields.js';
+import { isKubeObject } from '../kube/object.js';
+import type { Location, Manifest } from './manifest.js';
+import { parseYaml } from './yaml.js';
+
+/** A longer line is machine-written JSON, which may hold anything, a Secret included. */
+const LONGEST_EXCERPT = 400;
+
+/** A location with its source line, unless that line could hold a Secret's value. */
+export function locationIn(file: string, sourceLines: readonly string[], line: number): Location {
+  const excerpt = sourceLines[line - 1]?.trimEnd();
+  const showable =
+    excerpt && excerpt.length <= LONGEST_EXCERPT && !/\b(stringData|data)["']?\s*:/.test(excerpt);
+  return showable ? { file, line, excerpt } : { file, line };
+}
+
+/** The Kubernetes objects in YAML or JSON text, with each `List` opened. Other documents are passed over. */
+export function parseManifests(text: string, file: string): Manifest[] {
+  let sourceLines: string[] | undefined;
+  return parseYaml(text, file).flatMap((document) => {
+    const manifestsIn = (value: unknown, prefix: FieldPath): Manifest[] => {
+      const items = stringAt(value, 'kind')?.endsWith('List') ? listAt(value, 'items') : [];
+      if (items.length > 0)
+        return items.flatMap((item, index) => manifestsIn(item, [...prefix, 'items', index]));
+      if (!isKubeObject(value)) return [];
+      const locate: Manifest['locate'] = (path = [], lineInValue) => {
+        const line = document.lineOf([...prefix, ...path], lineInValue);
+        if (value.kind === 'Secret') return { file, line };
+        return locationIn(file, (sourceLines ??= text.split('\n')), line);
+      };
+      return [{ object: value, locate }];
+    };
+    return manifestsIn(document.value, []);
+  });
+}

@@ -1,0 +1,22 @@
+import type { Config } from './config.js';
+
+/** Returns what `compute` gave for an equal key before, if it can. Key and result must survive JSON. */
+export type Memo = <Result>(key: unknown, compute: () => Promise<Result>) => Promise<Result>;
+
+export const noMemo: Memo = (_key, compute) => compute();
+
+export interface Progress {
+  /** `Rendering charts` */
+  task: string;
+  done?: number;
+  total?: number;
+}
+
+/** What every part of one command's run shares. */
+export interface Run {
+  cwd: string;
+  config: Config;
+  memo: Memo;
+  signal?: AbortSignal;
+  onProgress?: (progress: Progress) => void;
+}

@@ -1,0 +1,97 @@
+import { isAlias, isMap, isNode, isScalar, isSeq, LineCounter, parseAllDocuments } from 'yaml';
+import type { Document, Pair, Tags, YAMLMap } from 'yaml';
+import type { FieldPath } from '../kube/fields.js';
+import { InputError, messageOf } from './errors.js';
+import { LIMITS } from './limits.js';
+
+export interface YamlDocument {
+  value: unknown;
+  /** The line (from 1) of the field, or of its nearest ancestor that is written down. */
+  lineOf: (path?: FieldPath, lineInValue?: number) => number;
+}
+
+/** Kubernetes reads YAML 1.1 (`yes`, `0644`), but leaves dates and `1:30` as text. */
+function kubernetesTags(tags: Tags): Tags {
+  return tags.filter(
+    (tag) => typeof tag === 'string' || !(tag.format === 'TIME' || /:(timestamp|binary)$/.test(tag.tag)),
+  );
+}
+
+export const KUBERNETES_YAML = { version: '1.1', customTags: kubernetesTags, uniqueKeys: false } as const;
+
+/** Every document that is not empty. Throws an InputError with the line of the first fault. */
+export function parseYaml(text: string, file: string): YamlDocument[] {
+  const lines = new LineCounter();
+  const lineAt = (offset: number): number => lines.linePos(offset).line;
+  const options = { ...KUBERNETES_YAML, lineCounter: lines, prettyErrors: false, logLevel: 'error' } as const;
+  const documents = parseAllDocuments(text, options).map((document): YamlDocument => {
+    const [fault] = document.errors;
+    if (fault) throw new InputError(`invalid YAML: ${fault.message}`, { file, line: lineAt(fault.pos[0]) });
+    const lineOf: YamlDocument['lineOf'] = (path = [], lineInValue) => {
+      const { offset, node } = descend(document, path);
+      const own = lineAt(offset);
+      return lineInValue === undefined ? own : (lineWithin(node, lineInValue, lineAt) ?? own);
+    };
+    try {
+      return { value: plainValue(document), lineOf };
+    } catch (error) {
+      throw new InputError(`invalid YAML: ${messageOf(error)}`, { file, line: lineOf() });
+    }
+  });
+  return documents.filter(({ value }) => value !== null && value !== undefined);
+}
+
+function plainValue(document: Document.Parsed): unknown {
+  const value: unknown = document.toJS({ maxAliasCount: LIMITS.yamlAliases });
+  assertShallow(value, 0);
+  return value;
+}
+
+/** Also stops an alias that contains itself. */
+function assertShallow(value: unknown, depth: number): void {
+  if (typeof value !== 'object' || value === null) return;
+  if (depth > LIMITS.yamlDepth) throw new Error(`nested deeper than the limit of ${LIMITS.yamlDepth}`);
+  for (const child of Object.values(value)) assertShallow(child, depth + 1);
+}
+
+function descend(document: Document.Parsed, path: FieldPath): { offset: number; node?: unknown } {
+  let node: unknown = document.contents;
+  let offset = document.contents?.range[0] ?? 0;
+  for (const key of path) {
+    const pair = isMap(node) ? findPair(document, node, String(key)) : undefined;
+    const marker = isSeq(node) && typeof key === 'number' ? node.items[key] : pair?.key;
+    if (!isNode(marker)) return { offset };
+    offset = marker.range?.[0] ?? offset;
+    node = resolved(document, pair ? pair.value : marker);
+  }
+  return { offset, node };
+}
+
+function resolved(document: Document.Parsed, node: unknown): unknown {
+  return isAlias(node) ? node.resolve(document) : node;
+}
+
+/** The last duplicate wins, as in Helm; a key may also come in through `<<`. */
+function findPair(document: Document.Parsed, map: YAMLMap, key: string): Pair | undefined {
+  const isNamed = (pair: Pair, name: string): boolean => isScalar(pair.key) && pair.key.source === name;
+  const own = map.items.findLast((pair) => isNamed(pair, key));
+  if (own) return own;
+  return map.items
+    .filter((pair) => isNamed(pair, '<<'))
+    .map((pair) => resolved(document, pair.value))
+    .flatMap((merged) => (isSeq(merged) ? merged.items.map((item) => resolved(document, item)) : [merged]))
+    .map((merged) => (isMap(merged) ? findPair(document, merged, key) : undefined))
+    .find(Boolean);
+}
+
+/** Exact for a `|` block. In other styles the value's lines are not the file's, so its first line stands. */
+function lineWithin(
+  node: unknown,
+  lineInValue: number,
+  lineAt: (offset: number) => number,
+): number | undefined {
+  if (!isScalar(node) || !node.range) return undefined;
+  const start = lineAt(node.range[0]);
+  if (node.type === 'BLOCK_LITERAL') return start + 1 + lineInValue;
+  return node.type === 'BLOCK_FOLDED' ? start + 1 : start;
+}

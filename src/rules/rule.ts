@@ -1,0 +1,55 @@
+import type { ChainLink, Severity, Target } from '../model/finding.js';
+import type { Location, Manifest } from '../model/manifest.js';
+
+/** What `holdfast explain` and the rule reference say. */
+export interface RuleDescription {
+  id: string;
+  severity: Severity;
+  /** One sentence: when it fires. */
+  summary: string;
+  why: string;
+  cure: string;
+  /** YAML or shell that fires the rule, and its twin that does not. */
+  example: { before: string; after: string };
+}
+
+/** What a check found, before it has a fingerprint. */
+export interface Detection {
+  /** The finding's subject. An ignore annotation on it counts. */
+  manifest: Manifest;
+  /** Tells apart one rule's findings on one subject. It must not change when lines move. */
+  key?: string;
+  /** Where the case is milder than the rule's. */
+  severity?: Severity;
+  message: string;
+  /** Where to make the change. */
+  location: Location | undefined;
+  chain: ChainLink[];
+  destroys?: Target[];
+  when?: string;
+  /** Where the case needs another cure than the rule's. */
+  cure?: string;
+  assumptions?: string[];
+  fixable?: boolean;
+}
+
+export interface Rule<Evidence> extends RuleDescription {
+  check: (evidence: Evidence) => Detection[];
+}
+
+/** A detection with its rule and what the rule looked at, which is what `fix` works from. */
+export interface Verdict<Evidence = unknown> extends Detection {
+  rule: RuleDescription;
+  evidence: Evidence;
+  cluster: string | undefined;
+}
+
+export function judge<Evidence>(
+  rules: readonly Rule<Evidence>[],
+  evidence: Evidence,
+  cluster: string | undefined,
+): Verdict<Evidence>[] {
+  return rules.flatMap((rule) =>
+    rule.check(evidence).map((found) => ({ ...found, rule, evidence, cluster })),
+  );
+}

@@ -1,0 +1,62 @@
+import { randomUUID } from 'node:crypto';
+import { chmodSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { isAbsolute, relative, sep } from 'node:path';
+import { codeOf, InputError, messageOf } from '../model/errors.js';
+import { LIMITS } from '../model/limits.js';
+
+/** Text in UTF-8 or UTF-16, without its byte order mark and with LF line ends. */
+export function decodeText(bytes: Uint8Array): string {
+  const [first, second] = bytes;
+  const isLittleEndian = (first === 0xff && second === 0xfe) || (first !== 0 && second === 0);
+  const isBigEndian = (first === 0xfe && second === 0xff) || (first === 0 && second !== 0);
+  const encoding = isLittleEndian ? 'utf-16le' : isBigEndian ? 'utf-16be' : 'utf-8';
+  return new TextDecoder(encoding).decode(bytes).replace(/\r\n?/g, '\n');
+}
+
+const PLAIN_WORDS: Record<string, string> = {
+  ENOENT: 'no such file or folder',
+  ENOTDIR: 'no such file or folder',
+  EACCES: 'permission denied',
+  EISDIR: 'it is a folder',
+  ELOOP: 'its links form a loop',
+  ENOSPC: 'the disk is full',
+  EROFS: 'the file system is read-only',
+};
+
+export function fileError(action: string, file: string, error: unknown): InputError {
+  return new InputError(`cannot ${action}: ${PLAIN_WORDS[codeOf(error) ?? ''] ?? messageOf(error)}`, {
+    file,
+  });
+}
+
+/** Throws an InputError that names the file and the cause. */
+export function readText(file: string): string {
+  try {
+    if (statSync(file).size > LIMITS.fileBytes) {
+      throw new Error(`it is larger than the limit of ${LIMITS.fileBytes / 2 ** 20} MiB`);
+    }
+    return decodeText(readFileSync(file));
+  } catch (error) {
+    throw fileError('read it', file, error);
+  }
+}
+
+/** A reader sees the old content or the new, never a part. */
+export function writeAtomically(file: string, content: string | Uint8Array, mode?: number): void {
+  const partial = `${file}.${randomUUID()}.partial`;
+  try {
+    writeFileSync(partial, content, { mode });
+    // The umask may have cut the mode.
+    if (mode !== undefined) chmodSync(partial, mode);
+    renameSync(partial, file);
+  } catch (error) {
+    rmSync(partial, { force: true });
+    throw fileError('write it', file, error);
+  }
+}
+
+/** Whether `path` is `folder` or lies below it. Resolve links first where they matter. */
+export function isInside(folder: string, path: string): boolean {
+  const route = relative(folder, path);
+  return route !== '..' && !route.startsWith(`..${sep}`) && !isAbsolute(route);
+}

@@ -1,0 +1,84 @@
+import { spawn, type ChildProcess } from 'node:child_process';
+import { codeOf, InputError, MissingProgramError } from '../model/errors.js';
+import { LIMITS } from '../model/limits.js';
+
+export interface ProgramOptions {
+  cwd?: string;
+  input?: string;
+  /** Added to the process's own; undefined removes a variable. */
+  env?: Record<string, string | undefined>;
+  timeoutSeconds?: number;
+  signal?: AbortSignal;
+}
+
+export interface ProgramResult {
+  /** Null when it was stopped, which `stderr` then explains. */
+  exitCode: number | null;
+  stdout: string;
+  stderr: string;
+}
+
+const HOW_TO_GET: Record<string, string> = {
+  helm: 'https://helm.sh/docs/intro/install/',
+  kustomize: 'https://kubectl.docs.kubernetes.io/installation/kustomize/',
+  git: 'https://git-scm.com/downloads',
+};
+
+export function missingProgram(program: string): MissingProgramError {
+  const where = HOW_TO_GET[program];
+  return new MissingProgramError(
+    `${program} is not on PATH. Install it${where ? ` from ${where}` : ''} and run again.`,
+  );
+}
+
+const running = new Set<ChildProcess>();
+process.once('exit', () => running.forEach((child) => child.kill('SIGKILL')));
+
+/** Runs a program with no shell. A failure of the program is a result; only a failure to start it throws. */
+export function runProgram(
+  program: string,
+  args: readonly string[],
+  options: ProgramOptions = {},
+): Promise<ProgramResult> {
+  const { cwd, input, env, timeoutSeconds, signal } = options;
+  return new Promise((resolve, reject) => {
+    signal?.throwIfAborted();
+    const child = spawn(program, args, { cwd, env: { ...process.env, ...env }, signal });
+    running.add(child);
+    const output = { stdout: [] as Buffer[], stderr: [] as Buffer[] };
+    let bytes = 0;
+    let stoppedFor: string | undefined;
+    const stop = (reason: string): void => {
+      stoppedFor ??= `${program} ${reason}`;
+      child.kill('SIGKILL');
+      // Its own children may hold the pipes open.
+      child.stdout.destroy();
+      child.stderr.destroy();
+    };
+    const timer =
+      timeoutSeconds && setTimeout(stop, timeoutSeconds * 1000, `ran past the limit of ${timeoutSeconds} s`);
+
+    for (const stream of ['stdout', 'stderr'] as const) {
+      child[stream].on('data', (chunk: Buffer) => {
+        bytes += chunk.length;
+        if (bytes <= LIMITS.programOutputBytes) output[stream].push(chunk);
+        else stop(`printed more than the limit of ${LIMITS.programOutputBytes / 2 ** 20} MiB`);
+      });
+    }
+    child.on('error', (error) => {
+      clearTimeout(timer);
+      if (signal?.aborted) reject(signal.reason as Error);
+      else if (codeOf(error) === 'ENOENT') reject(missingProgram(program));
+      else reject(new InputError(`cannot run ${program}: ${error.message}`));
+    });
+    child.on('close', (exitCode) => {
+      clearTimeout(timer);
+      running.delete(child);
+      const text = (chunks: Buffer[]): string => Buffer.concat(chunks).toString();
+      if (stoppedFor) resolve({ exitCode: null, stdout: '', stderr: stoppedFor });
+      else resolve({ exitCode, stdout: text(output.stdout), stderr: text(output.stderr) });
+    });
+    // A program may exit without reading its input.
+    child.stdin.on('error', () => undefined).end(input);
+  });
+}
