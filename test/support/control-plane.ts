@@ -27,7 +27,8 @@ export async function startControlPlane() {
   const cleanups = [() => rmSync(folder, { recursive: true, force: true })];
   const onStop = (cleanup) => cleanups.push(cleanup);
   const stop = async () => {
-    while (cleanups.length > 0) await cleanups.pop()();
+    const cleanup = cleanups.pop();
+    if (cleanup) await Promise.resolve().then(cleanup).finally(stop);
   };
   try {
     return { ...(await boot(folder, onStop)), onStop, stop };
