@@ -5,7 +5,7 @@ export type Stake = 'data' | 'infrastructure' | 'progress';
 
 export interface Loss {
   target: Target;
-  stake: Stake;
+  stake: Exclude<Stake, 'progress'>;
   /** From the deletion that was asked about down to this target. */
   chain: ChainLink[];
   /** True if it may have been there before the release was: a hook's target, or an object defined elsewhere too. */
@@ -15,6 +15,9 @@ export interface Loss {
 
 /** With any gap, `losses` is a lower bound. */
 export interface LossReport {
+  /** Data and infrastructure. Objects that hold neither are not listed. */
   losses: Loss[];
   gaps: Gap[];
+  /** What the claim that nothing else goes rests on. */
+  assumptions: string[];
 }

@@ -1,0 +1,51 @@
+import type { KindEntry } from './kind-entry.js';
+
+const HOST_PATHS = 'spec.template.spec.volumes.*.hostPath.path';
+
+function infrastructure(kind: string, effect: string): KindEntry {
+  return { kind, holds: 'infrastructure', effect };
+}
+
+/** A built-in kind that is not listed holds nothing. */
+export const BUILT_IN_ENTRIES: readonly KindEntry[] = [
+  {
+    kind: 'PersistentVolumeClaim',
+    holds: 'data',
+    effect: 'and its volume goes too unless the reclaim policy is Retain',
+  },
+  { kind: 'PersistentVolume', holds: 'data', effect: "which is the cluster's only record of that storage" },
+  { kind: 'Namespace', holds: 'data', effect: 'and with it everything inside, claims included' },
+  {
+    kind: 'CustomResourceDefinition.apiextensions.k8s.io',
+    holds: 'data',
+    effect: 'and with it every object of that kind in the cluster',
+  },
+  {
+    kind: 'StatefulSet.apps',
+    holds: 'data',
+    effect: 'whose claims go with it under whenDeleted: Delete',
+    onlyIf: [{ path: 'spec.persistentVolumeClaimRetentionPolicy.whenDeleted', equals: 'Delete' }],
+    throughOwnerReferences: true,
+  },
+  {
+    ...infrastructure('DaemonSet.apps', 'a CSI node plugin: no pod can mount or unmount its volumes'),
+    onlyIf: [
+      { path: HOST_PATHS, matches: /\/plugins_registry\/?$/ },
+      { path: 'spec.template.spec.containers.*.args.*', matches: /^--kubelet-registration-path/ },
+    ],
+  },
+  {
+    ...infrastructure('DaemonSet.apps', 'a CNI node plugin: new pods get no network'),
+    onlyIf: [{ path: HOST_PATHS, matches: /\/cni\/(bin|net\.d)\/?$/ }],
+  },
+  infrastructure('StorageClass.storage.k8s.io', 'so new claims of that class stay Pending'),
+  infrastructure('CSIDriver.storage.k8s.io', 'so nodes no longer know how to attach its volumes'),
+  infrastructure('VolumeSnapshotClass.snapshot.storage.k8s.io', 'so snapshots of that class fail'),
+  infrastructure(
+    'MutatingWebhookConfiguration.admissionregistration.k8s.io',
+    'so new objects go without its changes',
+  ),
+  infrastructure('ValidatingWebhookConfiguration.admissionregistration.k8s.io', 'so requests go unchecked'),
+  infrastructure('APIService.apiregistration.k8s.io', 'so the cluster stops serving that API'),
+  infrastructure('RuntimeClass.node.k8s.io', 'so pods that name it are refused'),
+];

@@ -1,0 +1,64 @@
+import { listAt, type FieldPath } from '../kube/fields.js';
+import { builtInKind } from '../kube/kinds.js';
+import { groupKindOf, type KubeObject } from '../kube/object.js';
+import { groupBy } from '../model/collections.js';
+import type { Config } from '../model/config.js';
+import { BUILT_IN_ENTRIES } from './built-in-kinds.js';
+import { firstMatch, type Condition, type KindEntry } from './kind-entry.js';
+import { OPERATOR_ENTRIES } from './operator-kinds.js';
+
+export interface Holding extends Pick<KindEntry, 'effect' | 'throughOwnerReferences'> {
+  /** `unknown`: a custom kind that neither the table nor the config describes. */
+  holds: KindEntry['holds'] | 'unknown';
+  /** The field that decides it. On an unknown kind, a field that asks for storage. */
+  field?: FieldPath;
+}
+
+const entriesByKind = groupBy([...BUILT_IN_ENTRIES, ...OPERATOR_ENTRIES], (entry) => entry.kind);
+
+const ASKS_FOR_STORAGE: Condition[] = [
+  'volumeClaimTemplate',
+  'volumeClaimTemplates',
+  'persistentVolumeClaim.resources',
+  'storageClass',
+  'storageClassName',
+  'storage.size',
+  'requests.storage',
+].map((field) => ({ path: `spec.**.${field}` }));
+
+const NOTHING: Holding = { holds: 'nothing', effect: 'which holds nothing' };
+
+/** What deleting this one object takes along. */
+export function holdingOf(object: KubeObject, config: Pick<Config, 'kinds'>): Holding {
+  const kind = groupKindOf(object);
+  const configured = config.kinds.find((entry) => entry.kind === kind);
+  if (configured) {
+    return { holds: configured.holds, effect: `which holds ${configured.description ?? configured.holds}` };
+  }
+  if (isClaimlessStatefulSet(object)) return NOTHING;
+
+  const entries = entriesByKind.get(kind);
+  for (const { onlyIf, unless = [], holds, effect, throughOwnerReferences } of entries ?? []) {
+    const field = onlyIf && firstMatch(object, onlyIf);
+    if ((onlyIf && !field) || firstMatch(object, unless)) continue;
+    return { holds, effect, throughOwnerReferences, field };
+  }
+  if (entries ?? builtInKind(object)) return NOTHING;
+  return {
+    holds: 'unknown',
+    effect: 'a kind that holdfast does not know',
+    field: firstMatch(object, ASKS_FOR_STORAGE),
+  };
+}
+
+/** Whether some object of this kind (a bare `kind`, as a template spells it) can hold data. */
+export function kindMayHoldData(kind: string, config: Pick<Config, 'kinds'>): boolean {
+  const entries = [...config.kinds, ...BUILT_IN_ENTRIES, ...OPERATOR_ENTRIES];
+  return entries.some((entry) => entry.holds === 'data' && entry.kind.split('.')[0] === kind);
+}
+
+function isClaimlessStatefulSet(object: KubeObject): boolean {
+  return (
+    groupKindOf(object) === 'StatefulSet.apps' && listAt(object, 'spec', 'volumeClaimTemplates').length === 0
+  );
+}

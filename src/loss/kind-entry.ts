@@ -1,0 +1,51 @@
+import type { FieldPath } from '../kube/fields.js';
+
+/** A test on the fields at a dotted path. `*` stands for each item or key, and `**` for any depth. */
+export interface Condition {
+  path: string;
+  /** With neither `equals` nor `matches`, the field only has to be there. */
+  equals?: string | number | boolean;
+  matches?: RegExp;
+}
+
+/** What goes when an object of one kind is deleted. A kind may have several entries: the first that applies stands. */
+export interface KindEntry {
+  /** Group-qualified: `Cluster.postgresql.cnpg.io`. */
+  kind: string;
+  holds: 'data' | 'infrastructure' | 'nothing';
+  /** Ends the sentence "It deletes <the object>, …": `and the operator deletes its volumes`. */
+  effect: string;
+  /** Applies only if one of these holds. */
+  onlyIf?: Condition[];
+  /** Does not apply if one of these holds. */
+  unless?: Condition[];
+  /** The loss comes through owner references, so a deletion that orphans dependents avoids it. */
+  throughOwnerReferences?: boolean;
+}
+
+/** The path of the first field that meets one of the conditions. */
+export function firstMatch(object: unknown, conditions: readonly Condition[]): FieldPath | undefined {
+  for (const { path, equals, matches } of conditions) {
+    for (const [found, value] of fieldsAt(object, path.split('.'), [])) {
+      if (equals !== undefined && value !== equals) continue;
+      if (matches === undefined || (typeof value === 'string' && matches.test(value))) return found;
+    }
+  }
+  return undefined;
+}
+
+function* fieldsAt(
+  value: unknown,
+  pattern: readonly string[],
+  path: FieldPath,
+): Generator<[FieldPath, unknown]> {
+  if (value === undefined || value === null) return;
+  const [step, ...rest] = pattern;
+  if (step === undefined) yield [path, value];
+  if (step === undefined || typeof value !== 'object') return;
+  if (step === '**') yield* fieldsAt(value, rest, path);
+  for (const [key, child] of Array.isArray(value) ? value.entries() : Object.entries(value)) {
+    if (step === '**') yield* fieldsAt(child, pattern, [...path, key]);
+    else if (step === '*' || step === key) yield* fieldsAt(child, rest, [...path, key]);
+  }
+}
