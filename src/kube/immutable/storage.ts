@@ -1,0 +1,120 @@
+import { mappingAt, stringAt, type Mapping } from '../fields.js';
+import { annotationsOf, groupKindOf, type KubeObject } from '../object.js';
+import { compareQuantities } from '../quantity.js';
+import { immutable, specOf, without, type ImmutableField, type RefusedChange, type Update } from './field.js';
+import { storedDifferences } from './stored-form.js';
+
+const SIZE = ['spec', 'resources', 'requests', 'storage'];
+const CLAIM_SPEC = { causeField: 'spec', message: /is immutable after creation/ };
+
+function storageClasses(cluster: readonly KubeObject[]): KubeObject[] {
+  return cluster.filter((object) => groupKindOf(object) === 'StorageClass.storage.k8s.io');
+}
+
+/** Undefined if the claim names no class and no default one is known. */
+function classNameOf(claim: KubeObject, cluster: readonly KubeObject[]): string | undefined {
+  const isDefault = (storageClass: KubeObject): boolean =>
+    annotationsOf(storageClass)['storageclass.kubernetes.io/is-default-class'] === 'true';
+  return (
+    stringAt(claim, 'spec', 'storageClassName') ?? storageClasses(cluster).find(isDefault)?.metadata.name
+  );
+}
+
+function resizing({ before, after }: Update): RefusedChange & { direction: number } {
+  const sizes = { before: specOf(before, ...SIZE.slice(1)), after: specOf(after, ...SIZE.slice(1)) };
+  return { path: SIZE, ...sizes, direction: compareQuantities(sizes.after, sizes.before) ?? 0 };
+}
+
+/** Undefined if the claim's class is not among the known objects. */
+function canGrow({ before, cluster }: Update): boolean | undefined {
+  const name = classNameOf(before, cluster);
+  if (name === '') return false;
+  const storageClass = storageClasses(cluster).find(({ metadata }) => metadata.name === name);
+  return storageClass && storageClass.allowVolumeExpansion === true;
+}
+
+/** Whether this is a claim that grows, in a class that may or may not allow it. */
+export function growsInUnknownClass(update: Update): boolean {
+  const isClaim = groupKindOf(update.after) === 'PersistentVolumeClaim';
+  return isClaim && resizing(update).direction > 0 && canGrow(update) === undefined;
+}
+
+const shrinking: ImmutableField = {
+  cause: { field: SIZE.join('.'), message: /can not be less than/ },
+  refusedIn(update) {
+    const { direction, ...change } = resizing(update);
+    return direction < 0 ? [{ ...change, reason: 'a claim cannot shrink' }] : [];
+  },
+};
+
+/** Admission refuses this one, with a 403 that has no causes. */
+const growing: ImmutableField = {
+  refusedIn(update) {
+    const { direction, ...change } = resizing(update);
+    const reason = 'a claim can grow only in a StorageClass with allowVolumeExpansion';
+    return direction > 0 && canGrow(update) === false ? [{ ...change, reason }] : [];
+  },
+};
+
+const claimClass: ImmutableField = {
+  cause: { field: CLAIM_SPEC.causeField, message: CLAIM_SPEC.message },
+  refusedIn(update) {
+    const path = ['spec', 'storageClassName'];
+    const written = stringAt(update.before, ...path);
+    const before = classNameOf(update.before, update.cluster);
+    const after = stringAt(update.after, ...path);
+    if (written !== undefined) return storedDifferences(written, after, path);
+    if (before === undefined || after === undefined || before === after) return [];
+    return [{ path, before, after, assumption: `The claim was given today's default class, ${before}.` }];
+  },
+};
+
+/** The server copies each of `dataSource` and `dataSourceRef` into the other, so either may be dropped later. */
+const claimSource: ImmutableField = {
+  cause: { field: 'spec', message: /is immutable after creation|must match dataSourceRef/ },
+  refusedIn({ before, after }) {
+    const field = specOf(after, 'dataSourceRef') ? 'dataSourceRef' : 'dataSource';
+    const written = [specOf(before, 'dataSourceRef'), specOf(before, 'dataSource')].filter(Boolean);
+    if (written.length < 2 && specOf(after, field) === undefined) return [];
+    return storedDifferences(written[0], specOf(after, field), ['spec', field]);
+  },
+};
+
+export const CLAIM: ImmutableField[] = [
+  shrinking,
+  growing,
+  claimClass,
+  claimSource,
+  immutable('spec.accessModes', CLAIM_SPEC),
+  immutable('spec.selector', CLAIM_SPEC),
+  immutable('spec.resources.limits', CLAIM_SPEC),
+  immutable('spec.volumeName', {
+    ...CLAIM_SPEC,
+    when: ({ before }) => Boolean(specOf(before, 'volumeName')),
+  }),
+  immutable('spec.volumeMode', { fallback: 'Filesystem', causeField: /^(spec\.)?volumeMode$/ }),
+];
+
+const BESIDE_THE_SOURCE = [
+  ...['accessModes', 'capacity', 'claimRef', 'mountOptions', 'nodeAffinity', 'persistentVolumeReclaimPolicy'],
+  ...['storageClassName', 'volumeAttributesClassName', 'volumeMode'],
+];
+
+const volumeSource: ImmutableField = {
+  cause: { field: 'spec.persistentvolumesource', message: /is immutable after creation/ },
+  refusedIn({ before, after }) {
+    const sourceOf = (volume: KubeObject): Mapping => without(mappingAt(volume, 'spec'), BESIDE_THE_SOURCE);
+    return storedDifferences(sourceOf(before), sourceOf(after), ['spec']).filter(
+      (change) => !(change.path.at(-1) === 'controllerExpandSecretRef' && change.before === undefined),
+    );
+  },
+};
+
+export const VOLUME: ImmutableField[] = [
+  volumeSource,
+  immutable('spec.volumeMode', { fallback: 'Filesystem', causeField: /^(spec\.)?volumeMode$/ }),
+  immutable('spec.nodeAffinity', {
+    causeField: /^(spec\.)?nodeAffinity$/,
+    when: ({ before }) => specOf(before, 'nodeAffinity') !== undefined,
+  }),
+];
