@@ -72,7 +72,7 @@ function resolved(document: Document.Parsed, node: unknown): unknown {
 }
 
 /** The last duplicate wins, as in Helm; a key may also come in through `<<`. */
-function findPair(document: Document.Parsed, map: YAMLMap, key: string): Pair | undefined {
+export function findPair(document: Document.Parsed, map: YAMLMap, key: string): Pair | undefined {
   const isNamed = (pair: Pair, name: string): boolean => isScalar(pair.key) && pair.key.source === name;
   const own = map.items.findLast((pair) => isNamed(pair, key));
   if (own) return own;

@@ -1,16 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import { chmodSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { isAbsolute, relative, sep } from 'node:path';
+import { encodingOf } from '../model/encoding.js';
 import { codeOf, InputError, messageOf } from '../model/errors.js';
 import { LIMITS } from '../model/limits.js';
 
 /** Text in UTF-8 or UTF-16, without its byte order mark and with LF line ends. */
 export function decodeText(bytes: Uint8Array): string {
-  const [first, second] = bytes;
-  const isLittleEndian = (first === 0xff && second === 0xfe) || (first !== 0 && second === 0);
-  const isBigEndian = (first === 0xfe && second === 0xff) || (first === 0 && second !== 0);
-  const encoding = isLittleEndian ? 'utf-16le' : isBigEndian ? 'utf-16be' : 'utf-8';
-  return new TextDecoder(encoding).decode(bytes).replace(/\r\n?/g, '\n');
+  return new TextDecoder(encodingOf(bytes)).decode(bytes).replace(/\r\n?/g, '\n');
 }
 
 const PLAIN_WORDS: Record<string, string> = {
