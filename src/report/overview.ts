@@ -1,0 +1,47 @@
+import { groupBy } from '../model/collections.js';
+import { SEVERITIES, type Finding, type Severity, type Unchecked } from '../model/finding.js';
+import type { Report } from '../model/report.js';
+import { counted, listed } from '../model/words.js';
+
+export interface UncheckedGroup {
+  code: string;
+  help: string | undefined;
+  entries: Unchecked[];
+}
+
+export function findingsOf(report: Report, severity: Severity): Finding[] {
+  return report.findings.filter((finding) => finding.severity === severity);
+}
+
+/** The gravest first, for formats whose readers may see only the start. */
+export function bySeverity(report: Report): Finding[] {
+  return SEVERITIES.flatMap((severity) => findingsOf(report, severity));
+}
+
+/** `2 errors, 1 warning, 3 not checked`, or `No findings`. */
+export function tally(report: Report): string {
+  const found = SEVERITIES.flatMap((severity) => {
+    const count = findingsOf(report, severity).length;
+    return count > 0 ? counted(count, severity) : [];
+  });
+  const unchecked = report.unchecked.length > 0 ? `, ${report.unchecked.length} not checked` : '';
+  return (found.join(', ') || 'No findings') + unchecked;
+}
+
+/** `Looked at 3 releases, 2 charts and 1 hook in production. Left out: 2 ignored.` */
+export function coverage({ summary }: Report): string {
+  const { releases, charts, hooks, clusters, ignored, baselined } = summary;
+  const seen = listed([counted(releases, 'release'), counted(charts, 'chart'), counted(hooks, 'hook')]);
+  const where = clusters.length > 0 ? ` in ${listed(clusters, 5)}` : '';
+  const leftOut = [
+    ignored > 0 ? `${ignored} ignored` : [],
+    baselined > 0 ? `${baselined} in the baseline` : [],
+  ].flat();
+  return `Looked at ${seen}${where}.${leftOut.length > 0 ? ` Left out: ${listed(leftOut)}.` : ''}`;
+}
+
+/** Entries that have one cause and one way out. */
+export function groupUnchecked(unchecked: readonly Unchecked[]): UncheckedGroup[] {
+  const groups = groupBy(unchecked, ({ code, help }) => `${code} ${help ?? ''}`);
+  return [...groups.values()].map((entries) => ({ code: entries[0].code, help: entries[0].help, entries }));
+}
