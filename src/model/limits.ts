@@ -9,4 +9,6 @@ export const LIMITS = {
   releaseDepth: 16,
   renderSeconds: 60,
   programOutputBytes: 256 * MIB,
+  connectSeconds: 8,
+  requestSeconds: 70,
 } as const;

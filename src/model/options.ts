@@ -1,3 +1,4 @@
+import type { KubeClient } from './kube-client.js';
 import type { Progress } from './run.js';
 
 /** Taken by every library function. */
@@ -38,5 +39,7 @@ export interface SourceOptions extends CommonOptions {
 export interface ConnectionOptions extends CommonOptions {
   kubeconfig?: string;
   context?: string;
+  /** Your own `KubeConfig`, in place of `kubeconfig` and `context`. */
+  client?: KubeClient;
   namespace?: string;
 }
