@@ -1,0 +1,31 @@
+import type { ObjectRef } from '../kube/object.js';
+import type { Location } from './manifest.js';
+
+/** What `apply` does about one object. */
+export interface ObjectChange extends Partial<Pick<Location, 'file' | 'line'>> {
+  subject: ObjectRef;
+  action: 'create' | 'update' | 'unchanged' | 'replace' | 'refuse';
+  /** It stays `planned` in a dry run, and where a refusal or an earlier failure stopped the run. */
+  outcome: 'planned' | 'done' | 'failed';
+  /** The fields that the server will not change in place. */
+  immutableFields: string[];
+  /** Why it was refused, or failed. */
+  reasons: string[];
+  /** The way through. */
+  help?: string;
+  /** What the change does not reach, and what an override gave up. */
+  notes: string[];
+}
+
+/** The result of `apply`, and its JSON output. */
+export interface ApplyResult {
+  schemaVersion: 1;
+  /** Nothing was refused, and nothing failed. */
+  ok: boolean;
+  dryRun: boolean;
+  context: string;
+  /** In the order of writing. */
+  objects: ObjectChange[];
+  /** Objects outside this input whose replace was interrupted. Applying them finishes it. */
+  unfinished: ObjectRef[];
+}

@@ -1,0 +1,74 @@
+import { once } from 'node:events';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { Agent, createServer, request as httpsRequest } from 'node:https';
+import { join } from 'node:path';
+import { buffer } from 'node:stream/consumers';
+
+/** An answer in the API server's own form, for a rule to return. */
+export function statusAnswer(code, reason, headers = {}) {
+  const message = `injected ${reason}`;
+  return {
+    code,
+    headers: { 'content-type': 'application/json', ...headers },
+    body: JSON.stringify({ apiVersion: 'v1', kind: 'Status', status: 'Failure', code, reason, message }),
+  };
+}
+
+/** For a rule to return: the connection is cut with no answer. */
+export const CUT = Symbol('cut');
+
+/**
+ * Sits between a client and the test's API server, until the cluster stops.
+ *
+ * `intercept(rule)` clears `requests` and sets the rule, which sees each request as
+ * `{ index, method, path, query, body, dryRun, writes }` along with `forward()`. It returns an answer,
+ * `CUT`, or nothing to let the request through.
+ */
+export async function startFaultProxy(cluster, kubeconfig = cluster.kubeconfig) {
+  const agent = new Agent({ ca: cluster.ca, keepAlive: true });
+  const requests = [];
+  let rule;
+
+  async function forward({ method, url, headers }, body) {
+    const outgoing = httpsRequest(cluster.server + url, { method, headers, agent });
+    const [answer] = await once(outgoing.end(body), 'response');
+    return { code: answer.statusCode, headers: answer.headers, body: await buffer(answer) };
+  }
+
+  async function serve(incoming, response) {
+    const body = await buffer(incoming);
+    const { pathname: path, searchParams: query } = new URL(incoming.url, cluster.server);
+    const { method } = incoming;
+    const dryRun = query.has('dryRun') || (method === 'DELETE' && body.includes('"dryRun"'));
+    const writes = method !== 'GET' && !dryRun && !path.endsWith('reviews');
+    const request = { index: requests.length, method, path, query, body: String(body), dryRun, writes };
+    requests.push(request);
+    const passOn = () => forward(incoming, body);
+    const answer = (await rule?.(request, passOn)) ?? (await passOn());
+    if (answer === CUT) response.destroy();
+    else response.writeHead(answer.code, answer.headers).end(answer.body);
+  }
+
+  // With the API server's own certificate, a kubeconfig needs only another port.
+  const key = readFileSync(join(cluster.folder, 'apiserver.key'));
+  const server = createServer({ key, cert: cluster.ca }, (incoming, response) => {
+    serve(incoming, response).catch(() => response.destroy());
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  cluster.onStop(() => {
+    server.close().closeAllConnections();
+    agent.destroy();
+  });
+
+  const { port } = server.address();
+  const file = join(cluster.folder, `kubeconfig-proxy-${port}`);
+  writeFileSync(file, readFileSync(kubeconfig, 'utf8').replace(cluster.server, `https://127.0.0.1:${port}`));
+  return {
+    kubeconfig: file,
+    requests,
+    intercept(next) {
+      requests.length = 0;
+      rule = next;
+    },
+  };
+}
