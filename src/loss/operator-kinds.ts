@@ -1,11 +1,17 @@
 import type { KindEntry } from './kind-entry.js';
+import { DATABASE_ENTRIES } from './operators/databases.js';
+import { MESSAGING_ENTRIES } from './operators/messaging.js';
+import { MONITORING_ENTRIES } from './operators/monitoring.js';
+import { PLATFORM_ENTRIES } from './operators/platform.js';
+import { STATELESS_ENTRIES } from './operators/stateless.js';
+import { STORAGE_ENTRIES } from './operators/storage.js';
 
 /** Operators' resources. docs/loss.md names the source of each entry. */
 export const OPERATOR_ENTRIES: readonly KindEntry[] = [
-  {
-    kind: 'Cluster.postgresql.cnpg.io',
-    holds: 'data',
-    effect: 'which owns the claims of its PostgreSQL instances',
-    throughOwnerReferences: true,
-  },
+  ...DATABASE_ENTRIES,
+  ...MESSAGING_ENTRIES,
+  ...MONITORING_ENTRIES,
+  ...STORAGE_ENTRIES,
+  ...PLATFORM_ENTRIES,
+  ...STATELESS_ENTRIES,
 ];

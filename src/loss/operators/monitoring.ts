@@ -1,0 +1,26 @@
+import type { KindEntry } from '../kind-entry.js';
+import { followsRetentionPolicy, owns } from './entries.js';
+
+const PROMETHEUS = 'monitoring.coreos.com';
+const VICTORIA = 'operator.victoriametrics.com';
+const HAS_STORAGE = { onlyIf: [{ path: 'spec.storage' }] };
+
+export const MONITORING_ENTRIES: readonly KindEntry[] = [
+  ...['Alertmanager', 'Prometheus', 'PrometheusAgent'].flatMap((kind) =>
+    followsRetentionPolicy(`${kind}.${PROMETHEUS}`),
+  ),
+
+  ...['VLAgent', 'VLCluster', 'VMAgent', 'VMAlertmanager', 'VMCluster', 'VTCluster'].flatMap((kind) =>
+    followsRetentionPolicy(`${kind}.${VICTORIA}`, 'spec.**.persistentVolumeClaimRetentionPolicy'),
+  ),
+  ...['VLogs', 'VMSingle'].map((kind) =>
+    owns(`${kind}.${VICTORIA}`, 'its claim under removePvcAfterDelete', {
+      onlyIf: [{ path: 'spec.removePvcAfterDelete', equals: true }],
+    }),
+  ),
+  ...['VLSingle', 'VTSingle'].map((kind) => owns(`${kind}.${VICTORIA}`, 'its claim', HAS_STORAGE)),
+
+  owns('Grafana.grafana.integreatly.org', 'the claim that holds its database', {
+    onlyIf: [{ path: 'spec.persistentVolumeClaim' }],
+  }),
+];
