@@ -1,8 +1,9 @@
 import { Command } from 'commander';
 import { VERSION } from '../model/version.js';
+import { addExplain } from './commands/explain.js';
 
 /** Each command's file adds its flags, and loads its implementation only when it runs. */
-const COMMANDS: ((program: Command) => void)[] = [];
+const COMMANDS: ((program: Command) => void)[] = [addExplain];
 
 export function buildProgram(): Command {
   const program = new Command('holdfast')

@@ -3,6 +3,7 @@ import { builtInKind } from '../kube/kinds.js';
 import { groupKindOf, type KubeObject } from '../kube/object.js';
 import { groupBy } from '../model/collections.js';
 import type { Config } from '../model/config.js';
+import type { Target } from '../model/finding.js';
 import { BUILT_IN_ENTRIES } from './built-in-kinds.js';
 import { firstMatch, type Condition, type KindEntry } from './kind-entry.js';
 import { OPERATOR_ENTRIES } from './operator-kinds.js';
@@ -55,6 +56,14 @@ export function holdingOf(object: KubeObject, config: Pick<Config, 'kinds'>): Ho
 export function kindMayHoldData(kind: string, config: Pick<Config, 'kinds'>): boolean {
   const entries = [...config.kinds, ...BUILT_IN_ENTRIES, ...OPERATOR_ENTRIES];
   return entries.some((entry) => entry.holds === 'data' && entry.kind.split('.')[0] === kind);
+}
+
+/** kubectl takes `kafkanodepools.kafka.strimzi.io`, which does not show the kind's capitals. */
+export function withKnownSpelling(target: Target, config: Pick<Config, 'kinds'>): Target {
+  const typed = groupKindOf(target).toLowerCase();
+  const known = [...config.kinds.map(({ kind }) => kind), ...entriesByKind.keys()];
+  const [kind] = known.find((each) => each.toLowerCase() === typed)?.split('.') ?? [];
+  return kind ? { ...target, kind } : target;
 }
 
 function isClaimlessStatefulSet(object: KubeObject): boolean {

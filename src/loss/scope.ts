@@ -2,6 +2,7 @@ import { groupKindOf, identityOf, refOf, type KubeObject } from '../kube/object.
 import { groupBy } from '../model/collections.js';
 import type { AppliedKustomization, ClusterInventory } from '../model/inventory.js';
 import type { Manifest } from '../model/manifest.js';
+import type { ReleasePolicy } from '../model/policy.js';
 import { chartOf, withDescendants, type Release } from '../model/release.js';
 import type { Run } from '../model/run.js';
 
@@ -10,7 +11,8 @@ export interface LossScope {
   run: Run;
   /** What exists now, where a cluster was read. */
   live?: KubeObject[];
-  releases: Release[];
+  /** The release that a HelmRelease object stands for. */
+  releaseOf: (manifest: Manifest) => Release | undefined;
   kustomizations: AppliedKustomization[];
   /** Every known object of a group-qualified kind, in a namespace, or of one identity. */
   ofKind: (groupKind: string) => Manifest[];
@@ -31,13 +33,26 @@ export function scopeOf(run: Run, cluster: Partial<ClusterInventory> = {}): Loss
     const groups = groupBy(known, ({ object }) => keyOf(object));
     return (key) => groups.get(key) ?? [];
   };
+  const byObject = new Map(releases.map((release) => [release.manifest.object, release]));
+  const byIdentity = new Map(releases.map((release) => [identityOf(release.subject), release]));
   return {
     run,
     live: cluster.live,
-    releases,
+    releaseOf: ({ object }) => byObject.get(object) ?? byIdentity.get(identityOf(refOf(object))),
     kustomizations: cluster.kustomizations ?? [],
     ofKind: index(groupKindOf),
     inNamespace: index((object) => object.metadata.namespace),
     withIdentity: index((object) => identityOf(refOf(object))),
   };
+}
+
+/** How a deletion comes about. */
+export interface Deletion {
+  /** Who deletes, as the chain's sentence begins: `The uninstall`. */
+  actor: string;
+  propagation?: ReleasePolicy['uninstall']['deletionPropagation'];
+  /** Objects that the same install made, so that losing them is no loss of what was there before. */
+  madeAlong?: ReadonlySet<Manifest>;
+  /** Releases and Kustomizations that are already being deleted further up the chain. */
+  underway?: readonly Manifest[];
 }

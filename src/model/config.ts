@@ -1,5 +1,20 @@
 import type { Mapping } from '../kube/fields.js';
 import type { Severity, Target } from './finding.js';
+import type { Location } from './manifest.js';
+
+/** Takes out the findings of one rule, or the unchecked entries of one code, that fit every field given. */
+export interface Ignore {
+  rule: string;
+  reason: string;
+  kind?: string;
+  name?: string;
+  namespace?: string;
+  cluster?: string;
+  /** A file, or a folder that it lies in. */
+  file?: string;
+  /** Where the ignore is written. */
+  location?: Location;
+}
 
 /** `holdfast.yaml` once it is checked, with defaults filled in and every path absolute. */
 export interface Config {
@@ -15,6 +30,8 @@ export interface Config {
   kinds: { kind: string; holds: 'data' | 'infrastructure' | 'nothing'; description?: string }[];
   /** What a hook deletes that the sandbox cannot run. `name` may hold `*`. */
   hooks: { name: string; chart?: string; deletes: Target[] }[];
+  ignores: Ignore[];
+  baseline?: string;
   severities: Record<string, Severity | 'off'>;
   controller: { version?: string; featureGates: Record<string, boolean> };
 }
@@ -27,6 +44,7 @@ export function defaultConfig(directory: string): Config {
     sources: [],
     kinds: [],
     hooks: [],
+    ignores: [],
     severities: {},
     controller: { featureGates: {} },
   };

@@ -10,6 +10,8 @@ export interface Loss {
   chain: ChainLink[];
   /** True if it may have been there before the release was: a hook's target, or an object defined elsewhere too. */
   predatesRelease: boolean;
+  /** A delete hook does it, where otherwise Helm or a controller would. */
+  byHook?: boolean;
   assumptions: string[];
 }
 

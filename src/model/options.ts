@@ -43,3 +43,11 @@ export interface ConnectionOptions extends CommonOptions {
   client?: KubeClient;
   namespace?: string;
 }
+
+/** Taken by the functions that return a report. */
+export interface ReportOptions extends SourceOptions {
+  /** A file of findings and unchecked entries that are known, and left out of the report. */
+  baseline?: string;
+  /** Write everything found to the baseline file first. */
+  updateBaseline?: boolean;
+}

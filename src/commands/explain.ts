@@ -1,0 +1,17 @@
+import { InputError } from '../model/errors.js';
+import { didYouMean } from '../model/words.js';
+import { ruleById, RULES } from '../rules/catalog.js';
+import type { RuleDescription } from '../rules/rule.js';
+
+export { RULES };
+
+export function explain(id: string): RuleDescription {
+  const rule = ruleById(id);
+  if (rule) return rule;
+  const hint =
+    didYouMean(
+      id,
+      RULES.map((each) => each.id),
+    ) || ' `holdfast explain` lists the rules.';
+  throw new InputError(`there is no rule ${id}.${hint}`);
+}

@@ -1,0 +1,12 @@
+import type { Report } from '../model/report.js';
+import type { TextStyle } from './terminal.js';
+
+type Formatter = (report: Report, style: TextStyle) => string;
+
+/** Each format loads only when it is asked for. */
+export const FORMATS = {
+  text: async () => (await import('./text.js')).reportText,
+  json: () => Promise.resolve((report) => JSON.stringify(report, null, 2)),
+} satisfies Record<string, () => Promise<Formatter>>;
+
+export type Format = keyof typeof FORMATS;

@@ -1,0 +1,42 @@
+import type { Report } from '../model/report.js';
+import { counted } from '../model/words.js';
+import { findingText } from './text/finding.js';
+import { labelled, paragraphs } from './text/layout.js';
+import { uncheckedText } from './text/unchecked.js';
+import { coverage } from './overview.js';
+import { place, wrap, type TextStyle } from './terminal.js';
+
+/** A report for a person at a terminal. `extra` goes between the findings and the summary. */
+export function reportText(report: Report, style: TextStyle, extra = ''): string {
+  const shown = report.findings.filter(({ severity }) => style.verbose || severity !== 'note');
+  return paragraphs([
+    ...shown.map((finding) => findingText(finding, style)),
+    ...uncheckedText(report.unchecked, style),
+    extra ? [extra.trimEnd()] : [],
+    [
+      ...report.notices.flatMap((notice) =>
+        labelled('notice', [place(notice), notice.message].filter(Boolean).join(': '), style, 0),
+      ),
+      ...report.assumptions.flatMap((assumption) => labelled('assumed', assumption, style, 0)),
+    ],
+    [...wrap(coverage(report), style.width), verdict(report, style)],
+  ]);
+}
+
+function verdict({ findings, unchecked }: Report, { palette, verbose }: TextStyle): string {
+  const [errors = 0, warnings = 0, notes = 0] = ['error', 'warning', 'note'].map(
+    (severity) => findings.filter((finding) => finding.severity === severity).length,
+  );
+  const fixable = findings.filter((finding) => finding.fixable && finding.severity !== 'note').length;
+  const counts = [
+    errors && palette.red(counted(errors, 'error')),
+    warnings && palette.yellow(counted(warnings, 'warning')),
+    notes && counted(notes, 'note') + (verbose ? '' : ` (--verbose lists ${notes === 1 ? 'it' : 'them'})`),
+    findings.length === 0 &&
+      (unchecked.length === 0 ? palette.green('No findings') : 'No findings in what could be checked'),
+    unchecked.length && palette.magenta(`${unchecked.length} unchecked`),
+  ].filter(Boolean);
+  return (
+    palette.bold(`${counts.join(', ')}.`) + (fixable > 0 ? ` \`holdfast fix\` can mend ${fixable}.` : '')
+  );
+}

@@ -1,0 +1,74 @@
+import {
+  describeTarget,
+  type ChainLink,
+  type Finding,
+  type Severity,
+  type Target,
+} from '../../model/finding.js';
+import type { Location } from '../../model/manifest.js';
+import { place, printable, wrap, type TextStyle } from '../terminal.js';
+import { hanging, labelled, labelledList } from './layout.js';
+
+const COLOURS = { error: 'red', warning: 'yellow', note: 'cyan' } as const satisfies Record<Severity, string>;
+const MOST_TARGETS = 6;
+const MOST_ASSUMPTIONS = 3;
+
+export function findingText(finding: Finding, style: TextStyle): string[] {
+  const { severity, rule, chain, destroys, when, cure, assumptions, clusters } = finding;
+  const paint = style.palette[COLOURS[severity]];
+  return [
+    ...heading(`${severity}[${rule}]`, finding.message, paint, style),
+    ...sourceText(finding, paint, style),
+    ...chainText(chain, style),
+    ...(chain.length > 0 ? [''] : []),
+    ...labelledList(
+      rule.startsWith('hook-') ? 'objects' : 'lost',
+      destroys.map(targetText),
+      MOST_TARGETS,
+      style,
+    ),
+    ...(when ? labelled('when', when, style) : []),
+    ...(clusters.length > 0 ? labelled('in', clusters.join(', '), style) : []),
+    ...labelledList('assumed', assumptions, MOST_ASSUMPTIONS, style),
+    ...labelled('cure', cure, style),
+  ];
+}
+
+export function targetText(target: Target): string {
+  return describeTarget(target) + (target.detail ? ` (${target.detail})` : '');
+}
+
+type Paint = (text: string) => string;
+
+export function heading(tag: string, message: string, paint: Paint, { palette, width }: TextStyle): string[] {
+  const [first = '', ...rest] = wrap(`${tag}: ${message}`, width - 2);
+  const lines = [
+    paint(first.slice(0, tag.length)) + first.slice(tag.length),
+    ...rest.map((line) => `  ${line}`),
+  ];
+  return lines.map((line) => palette.bold(line));
+}
+
+function sourceText(location: Partial<Location>, paint: Paint, { palette }: TextStyle): string[] {
+  if (location.file === undefined) return [];
+  const number = String(location.line ?? '').padStart(3);
+  const gutter = ' '.repeat(number.length);
+  const arrow = `${gutter}${palette.blue('-->')} ${place(location)}`;
+  if (location.excerpt === undefined) return [arrow];
+  const source = printable(location.excerpt).trim();
+  const bar = palette.blue('|');
+  return [
+    arrow,
+    `${palette.blue(number)} ${bar} ${source}`,
+    `${gutter} ${bar} ${paint('^'.repeat(source.length))}`,
+  ];
+}
+
+export function chainText(chain: readonly ChainLink[], style: TextStyle): string[] {
+  const numberWidth = String(chain.length).length;
+  return chain.flatMap((link, index) => {
+    const lead = `  ${String(index + 1).padStart(numberWidth)}. `;
+    const where = link.file === undefined ? [] : [' '.repeat(lead.length) + style.palette.dim(place(link))];
+    return [...hanging(style.palette.blue(lead), lead.length, link.message, style), ...where];
+  });
+}

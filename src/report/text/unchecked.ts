@@ -1,0 +1,53 @@
+import { describeRef, qualifiedName } from '../../kube/object.js';
+import { unique } from '../../model/collections.js';
+import type { Unchecked } from '../../model/finding.js';
+import { listed } from '../../model/words.js';
+import { groupUnchecked, type UncheckedGroup } from '../overview.js';
+import { place, type TextStyle } from '../terminal.js';
+import { chainText, heading } from './finding.js';
+import { labelled, labelledList } from './layout.js';
+
+/** More entries than this with one cause are told together. */
+const MOST_TOLD_APART = 3;
+
+export function uncheckedText(entries: readonly Unchecked[], style: TextStyle): string[][] {
+  return groupUnchecked(entries).flatMap((group) =>
+    style.verbose || group.entries.length <= MOST_TOLD_APART
+      ? group.entries.map((entry) => entryText(entry, style))
+      : [groupText(group, style)],
+  );
+}
+
+function entryText(entry: Unchecked, style: TextStyle): string[] {
+  const { code, reason, subject, chain = [], clusters = [], help } = entry;
+  const message =
+    subject && chain.length > 0 ? `what a failure of ${describeRef(subject)} destroys is unknown` : reason;
+  return [
+    ...heading(`unchecked[${code}]`, message, style.palette.magenta, style),
+    ...(entry.file === undefined ? [] : [`   ${style.palette.blue('-->')} ${place(entry)}`]),
+    ...chainText(chain, style),
+    ...(chain.length > 0 && chain.at(-1)?.message !== reason ? labelled('reason', reason, style) : []),
+    ...(clusters.length > 0 ? labelled('in', clusters.join(', '), style) : []),
+    ...(help ? labelled('help', help, style) : []),
+  ];
+}
+
+function groupText({ code, help, entries: group }: UncheckedGroup, style: TextStyle): string[] {
+  const areRoutes = group.every(({ subject, chain }) => subject?.kind === 'HelmRelease' && chain?.length);
+  const message = areRoutes
+    ? `a failure can lead Flux to uninstall ${group.length} releases, and what that destroys is unknown`
+    : `${group.length} things could not be checked`;
+  const told = group.map((entry) => [place(entry), entry.reason].filter(Boolean).join(': '));
+  const names = unique(group.flatMap(({ subject }) => (subject ? qualifiedName(subject) : [])));
+  return [
+    ...heading(`unchecked[${code}]`, message, style.palette.magenta, style),
+    ...(areRoutes
+      ? [
+          ...labelled('which', listed(names, 6), style),
+          ...labelledList('set at', unique(group.map(place).filter(Boolean)), 2, style),
+          ...labelledList('reason', unique(group.map(({ reason }) => reason)), 1, style),
+        ]
+      : labelledList('which', told, MOST_TOLD_APART, style)),
+    ...(help ? labelled('help', help, style) : []),
+  ];
+}

@@ -1,0 +1,8 @@
+import { releaseRules } from './release/index.js';
+import type { RuleDescription } from './rule.js';
+
+export const RULES: readonly RuleDescription[] = [...releaseRules];
+
+export function ruleById(id: string): RuleDescription | undefined {
+  return RULES.find((rule) => rule.id === id);
+}

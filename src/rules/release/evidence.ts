@@ -1,0 +1,16 @@
+import type { Rules } from '../../lifecycle/decide.js';
+import type { Route } from '../../lifecycle/routes.js';
+import type { Controller } from '../../model/controller.js';
+import type { LossReport } from '../../model/loss.js';
+import type { Release } from '../../model/release.js';
+
+/** What is known of one release's failure. */
+export interface ReleaseEvidence {
+  release: Release;
+  controller: Controller;
+  rules: Rules;
+  /** Every way from a failure to an uninstall. */
+  routes: Route[];
+  /** What that uninstall takes. Empty where there is no route. */
+  loss: LossReport;
+}

@@ -1,0 +1,20 @@
+/** The same change cures all three remediation rules. */
+export const REMEDIATION_EXAMPLE = {
+  before: `spec:
+  install:
+    remediation:
+      retries: -1
+`,
+  after: `spec:
+  install:
+    strategy:
+      name: RetryOnFailure
+      retryInterval: 30s
+    remediation:
+      retries: -1
+  upgrade:
+    strategy:
+      name: RetryOnFailure
+      retryInterval: 30s
+`,
+};

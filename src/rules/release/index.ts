@@ -1,0 +1,11 @@
+import { remediationDestroysData } from './remediation-destroys-data.js';
+import { remediationRemovesInfrastructure } from './remediation-removes-infrastructure.js';
+import { remediationRestartsRollout } from './remediation-restarts-rollout.js';
+import { retryIncomplete } from './retry-incomplete.js';
+
+export const releaseRules = [
+  remediationDestroysData,
+  remediationRemovesInfrastructure,
+  remediationRestartsRollout,
+  retryIncomplete,
+];

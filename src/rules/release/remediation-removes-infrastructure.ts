@@ -1,0 +1,24 @@
+import type { Rule } from '../rule.js';
+import { RETRY_IN_PLACE } from './cure.js';
+import type { ReleaseEvidence } from './evidence.js';
+import { REMEDIATION_EXAMPLE } from './examples.js';
+import { lossesOf, remediationDetection, summarize } from './remediation.js';
+
+export const remediationRemovesInfrastructure: Rule<ReleaseEvidence> = {
+  id: 'remediation-removes-infrastructure',
+  severity: 'warning',
+  summary: 'A failure can lead Flux to uninstall the release, and that removes what other workloads run on.',
+  why:
+    'A CSI or CNI node plugin, a StorageClass or a webhook serves others from the moment it exists, even while its own ' +
+    'release is not ready. Each remediation takes it away again, so one slow node stalls the whole cluster.',
+  cure: RETRY_IN_PLACE,
+  example: REMEDIATION_EXAMPLE,
+  check(evidence) {
+    const losses = lossesOf(evidence, 'infrastructure');
+    if (losses.length === 0) return [];
+    return remediationDetection(evidence, losses, {
+      effect: `removes ${summarize(losses.map(({ target }) => target))}`,
+      when: 'On a first install too: other workloads start to rely on these before the release is ready.',
+    });
+  },
+};

@@ -1,0 +1,24 @@
+import type { Rule } from '../rule.js';
+import { RETRY_IN_PLACE } from './cure.js';
+import type { ReleaseEvidence } from './evidence.js';
+import { REMEDIATION_EXAMPLE } from './examples.js';
+import { remediationDetection } from './remediation.js';
+
+export const remediationRestartsRollout: Rule<ReleaseEvidence> = {
+  id: 'remediation-restarts-rollout',
+  severity: 'note',
+  summary: 'A failure can lead Flux to uninstall the release, and only the progress of its rollout is lost.',
+  why:
+    'No data goes, but every attempt starts from nothing. A rollout that needs a little longer than its timeout ' +
+    'never finishes, however many retries it has.',
+  cure: RETRY_IN_PLACE,
+  example: REMEDIATION_EXAMPLE,
+  check(evidence) {
+    const { losses, gaps } = evidence.loss;
+    if (losses.length > 0 || gaps.length > 0) return [];
+    return remediationDetection(evidence, [], {
+      effect: 'throws its rollout away',
+      when: 'Whenever the rollout needs longer than its timeout.',
+    });
+  },
+};

@@ -1,0 +1,92 @@
+/** What the three remediation rules share: one route, told with different losses. */
+import { groupBy, unique, uniqueBy } from '../../model/collections.js';
+import { describeTarget, type ChainLink, type Gap, type Target } from '../../model/finding.js';
+import type { Loss } from '../../model/loss.js';
+import { counted, listed } from '../../model/words.js';
+import type { Detection } from '../rule.js';
+import { cureFor, describeCure } from './cure.js';
+import type { ReleaseEvidence } from './evidence.js';
+import { describeFailure, routeChain, routeLocation } from './route-chain.js';
+
+/** The chain tells how this many of each kind are lost; `destroys` lists them all. */
+const CHAINS_PER_KIND = 2;
+
+export function lossesOf({ loss }: ReleaseEvidence, stake: Loss['stake']): Loss[] {
+  const found = loss.losses.filter((each) => each.stake === stake);
+  const worstFirst = [
+    ...found.filter((each) => each.predatesRelease),
+    ...found.filter((each) => !each.predatesRelease),
+  ];
+  return uniqueBy(worstFirst, ({ target }) => describeTarget(target));
+}
+
+/** Whether the uninstall can take data that was there before the attempt that failed. */
+export function takesOlderData(evidence: ReleaseEvidence): boolean {
+  const losses = lossesOf(evidence, 'data');
+  const hitsRunningRelease = evidence.routes.some((route) => route.attempt === 'upgrade');
+  return losses.length > 0 && (hitsRunningRelease || losses.some((loss) => loss.predatesRelease));
+}
+
+/** `3 PersistentVolumeClaims and Cluster db` */
+export function summarize(targets: readonly Target[]): string {
+  const phrases = [...groupBy(targets, (target) => target.kind)].map(([kind, group]) => {
+    const plural = kind.endsWith('s') ? `${kind}es` : `${kind}s`;
+    if (group.some((target) => target.name === undefined)) return plural;
+    return group.length === 1 ? `${kind} ${group[0].name ?? ''}` : counted(group.length, kind, plural);
+  });
+  return listed(phrases, 3);
+}
+
+/** Empty where no failure leads to an uninstall. `effect` ends the sentence "A failed install of X …". */
+export function remediationDetection(
+  evidence: ReleaseEvidence,
+  losses: readonly Loss[],
+  { effect, ...details }: { effect: string } & Pick<Detection, 'severity' | 'when'>,
+): Detection[] {
+  const { release, routes, loss } = evidence;
+  const [route] = routes;
+  if (!route) return [];
+  const cure = cureFor(evidence);
+  const grounds = losses.length > 0 ? losses.flatMap((each) => each.assumptions) : loss.assumptions;
+  const blindSpots = takesOlderData(evidence)
+    ? loss.gaps.map((gap) => `More may be lost. ${gap.reason}`)
+    : [];
+  return [
+    {
+      manifest: release.manifest,
+      message: `${describeFailure(evidence)} ${effect}`,
+      location: routeLocation(release, route),
+      chain: [...routeChain(evidence, route), ...lossChain(losses)],
+      destroys: losses.map(({ target }) => target),
+      cure: describeCure(cure),
+      assumptions: unique([...release.assumptions, ...grounds, ...blindSpots]),
+      fixable: cure.kind === 'retry-in-place',
+      ...details,
+    },
+  ];
+}
+
+function lossChain(losses: readonly Loss[]): ChainLink[] {
+  const byKind = groupBy(losses, ({ target }) => target.kind);
+  const distinct = (group: Loss[]): Loss[] => uniqueBy(group, ({ chain }) => JSON.stringify(chain));
+  const told = new Set([...byKind.values()].flatMap((group) => distinct(group).slice(0, CHAINS_PER_KIND)));
+  const links = losses.filter((loss) => told.has(loss)).flatMap((loss) => loss.chain);
+  return uniqueBy(links, (each) => JSON.stringify(each));
+}
+
+/** A route to an uninstall whose loss is not fully known, unless that could not make the verdict worse. */
+export function remediationGaps(evidence: ReleaseEvidence): Gap[] {
+  const { release, routes, loss } = evidence;
+  const [route] = routes;
+  if (!route || takesOlderData(evidence)) return [];
+  return uniqueBy(loss.gaps, (gap) => gap.code + gap.reason).map(
+    ({ code, reason, help, file, line, excerpt, chain = [] }) => ({
+      code,
+      reason,
+      help,
+      subject: release.subject,
+      ...routeLocation(release, route),
+      chain: [...routeChain(evidence, route), ...chain, { message: reason, file, line, excerpt }],
+    }),
+  );
+}
