@@ -6,7 +6,12 @@ export const LIMITS = {
   yamlAliases: 10_000,
   yamlDepth: 200,
   unpackedChartBytes: 100 * MIB,
+  chartFiles: 20_000,
   releaseDepth: 16,
+  /** The releases in a chart, multiplied by those in each chart above it. */
+  releaseFanOut: 5_000,
+  /** The same, for a chart that installs itself. */
+  recursiveFanOut: 100,
   renderSeconds: 60,
   programOutputBytes: 256 * MIB,
   connectSeconds: 8,

@@ -14,11 +14,15 @@ export function locationIn(file: string, sourceLines: readonly string[], line: n
   return showable ? { file, line, excerpt } : { file, line };
 }
 
-/** The Kubernetes objects in YAML or JSON text, with each `List` opened. Other documents are passed over. */
-export function parseManifests(text: string, file: string): Manifest[] {
+/**
+ * The Kubernetes objects in YAML or JSON text, with each `List` opened. Other documents are passed over.
+ * `complete` may first supply what a document lacks to be an object.
+ */
+export function parseManifests(text: string, file: string, complete = (value: unknown) => value): Manifest[] {
   let sourceLines: string[] | undefined;
   return parseYaml(text, file).flatMap((document) => {
-    const manifestsIn = (value: unknown, prefix: FieldPath): Manifest[] => {
+    const manifestsIn = (written: unknown, prefix: FieldPath): Manifest[] => {
+      const value = complete(written);
       const items = stringAt(value, 'kind')?.endsWith('List') ? listAt(value, 'items') : [];
       if (items.length > 0)
         return items.flatMap((item, index) => manifestsIn(item, [...prefix, 'items', index]));

@@ -5,6 +5,14 @@ import type { Gap } from './finding.js';
 import type { Location, Manifest } from './manifest.js';
 import { readPolicy, type ReleasePolicy } from './policy.js';
 
+export interface Assumed {
+  values: Mapping;
+  releaseName?: string;
+  namespace?: string;
+  kubeVersion?: string;
+  apiVersions: string[];
+}
+
 /** A chart as Helm renders it for one release. Namespaced objects all carry their namespace. */
 export interface RenderedChart {
   name: string;
@@ -25,6 +33,10 @@ export interface RenderedChart {
   releases: Release[];
   /** Values, names and capabilities that holdfast made up to get this render. */
   assumptions: string[];
+  /** The same, as input for another render. */
+  assumed?: Assumed;
+  /** True if templates that Helm could not render were left out. `gaps` names them. */
+  partial?: boolean;
   /** Parts that this render may lack, such as a claim behind a `lookup`. They matter if the release can go. */
   gaps: Gap[];
 }

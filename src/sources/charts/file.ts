@@ -1,0 +1,49 @@
+import { createHash } from 'node:crypto';
+import { InputError } from '../../model/errors.js';
+import { LIMITS } from '../../model/limits.js';
+import { decodeText } from '../../tools/files.js';
+
+export interface ChartFile {
+  /** From the top of the chart, with `/`: `charts/db/templates/job.yaml`. */
+  name: string;
+  /** Where a person finds it. For a packaged file, the archive's path followed by its name there. */
+  source: string;
+  digest: string;
+  read: () => Buffer;
+}
+
+export function digestOf(content: Uint8Array | string): string {
+  return createHash('sha256').update(content).digest('base64');
+}
+
+export function fileInMemory(name: string, source: string, content: Buffer): ChartFile {
+  return { name, source, digest: digestOf(content), read: () => content };
+}
+
+export function textOf(file: ChartFile): string {
+  return decodeText(file.read());
+}
+
+export function movedInto(folder: string, files: ChartFile[]): ChartFile[] {
+  return files.map((file) => ({ ...file, name: `${folder}/${file.name}` }));
+}
+
+/** What one chart, with all that it holds, may still take up. */
+export class SizeBudget {
+  bytesLeft: number = LIMITS.unpackedChartBytes;
+  private filesLeft: number = LIMITS.chartFiles;
+
+  constructor(private readonly chartPath: string) {}
+
+  /** Counts one file or folder. */
+  spend(bytes: number): void {
+    this.bytesLeft -= bytes;
+    this.filesLeft -= 1;
+    if (this.bytesLeft < 0 || this.filesLeft < 0) throw this.refusal();
+  }
+
+  refusal(): InputError {
+    const limit = `${LIMITS.unpackedChartBytes / 2 ** 20} MiB or ${LIMITS.chartFiles} files`;
+    return new InputError(`unpacked, the chart is over the limit of ${limit}`, { file: this.chartPath });
+  }
+}

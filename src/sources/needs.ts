@@ -1,0 +1,34 @@
+import type { KubeObject } from '../kube/object.js';
+import type { Controller } from '../model/controller.js';
+import type { Inventory } from '../model/inventory.js';
+import type { Release } from '../model/release.js';
+
+/** What a command wants of the sources. Whatever it does not ask for is neither downloaded nor rendered. */
+export interface Needs {
+  /** A local chart is also rendered unasked, if it may hold a HelmRelease or a delete hook. */
+  wantsRemoteChart: (release: Release, controller: Controller, ancestors: Release[]) => boolean;
+  /**
+   * Which charts to render on their own. `relevant`: those that may hold a HelmRelease or a delete hook.
+   * `all` also keeps the schemas of CRDs, and reads every loose manifest.
+   */
+  charts: 'relevant' | 'all' | 'none';
+  /** False keeps the chart at this path from being rendered on its own. */
+  wantsChart?: (path: string) => boolean;
+  /** The audited repository, where the paths do not show it: in a copy without `.git`, say. */
+  root?: string;
+  /** Asked of the kinds in templates that rendered nothing. Only their type is known. */
+  holdsData?: (object: KubeObject) => boolean;
+  /** The other side of a comparison. Each chart starts from what was assumed for it there. */
+  assumeAs?: Inventory;
+  /** Fills `Manifest.randomFields`, at the price of a second render. */
+  marksRandomFields?: boolean;
+  /** Assume and repair nothing, follow no child, and fill `Release.install`. */
+  exact?: Exactly;
+}
+
+export interface Exactly {
+  /** Where the charts to install are laid out. The caller removes it. */
+  folder: string;
+  /** Asked for a `valuesFrom` object that the input lacks, or holds only encrypted. */
+  findObject?: (ref: { kind: string; name: string; namespace: string }) => Promise<KubeObject | undefined>;
+}

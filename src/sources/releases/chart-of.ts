@@ -1,0 +1,102 @@
+import { join, relative } from 'node:path';
+import { existsSync } from 'node:fs';
+import { booleanAt, mappingAt, stringAt, stringsAt, type Mapping } from '../../kube/fields.js';
+import { InputError } from '../../model/errors.js';
+import type { Gap } from '../../model/finding.js';
+import type { Manifest } from '../../model/manifest.js';
+import type { Release } from '../../model/release.js';
+import { readText } from '../../tools/files.js';
+import { withFiles, type Chart } from '../charts/chart.js';
+import { folderFor } from '../charts/dependencies.js';
+import { fileInMemory, movedInto } from '../charts/file.js';
+import { linkTarget } from '../charts/folder.js';
+import { mappingIn, parseMapping } from '../charts/parts.js';
+import { mergeValues } from '../charts/values.js';
+import type { Context } from '../context.js';
+import { fetchChart } from '../remote/fetch-chart.js';
+import { componentsOf, sourceTopOf, type Component } from './package-source.js';
+import { findObject } from './scope.js';
+
+/**
+ * The chart as its source hands it to the release. Without `mayDownload`, a remote chart gives undefined.
+ * Throws an InputError if the chart is there but cannot be read.
+ */
+export async function chartOfRelease(
+  release: Release,
+  objects: Manifest[],
+  mayDownload: boolean,
+  context: Context,
+): Promise<Chart | Gap | undefined> {
+  const { run, root, options } = context;
+  const component = await componentOf(release, objects, context);
+  const top = component && sourceTopOf(component, root);
+  if (component && top !== undefined) return componentChart(component, top, context);
+
+  const spec = chartSpecOf(release, objects);
+  const byPath =
+    stringAt(spec, 'sourceRef', 'kind') === 'GitRepository' ? join(root, stringAt(spec, 'chart') ?? '') : '';
+  const found = existsSync(byPath)
+    ? { path: byPath, origin: 'tree' as const, assumptions: [] }
+    : mayDownload
+      ? await fetchChart(release, objects, { run, root, offline: options.offline })
+      : undefined;
+  if (found === undefined || 'gap' in found) return found?.gap;
+  const bound = found.origin === 'tree' ? root : found.path;
+  const chart = await context.open({ path: linkTarget(found.path, bound), origin: found.origin, bound });
+  const layers = stringsAt(spec, 'valuesFiles').map((name) =>
+    valuesFile(chart, name, bound, booleanAt(spec, 'ignoreMissingValuesFiles') ?? false),
+  );
+  return withDefaults({ ...chart, assumptions: [...found.assumptions, ...chart.assumptions] }, layers);
+}
+
+/** What is asked of the source: in the release itself, or in the HelmChart that it refers to. */
+function chartSpecOf({ manifest, subject }: Release, objects: Manifest[]): Mapping {
+  const ref = mappingAt(manifest.object, 'spec', 'chartRef');
+  if (ref.kind !== 'HelmChart') return mappingAt(manifest.object, 'spec', 'chart', 'spec');
+  const namespace = stringAt(ref, 'namespace') ?? subject.namespace ?? 'default';
+  return mappingAt(findObject(objects, 'HelmChart', stringAt(ref, 'name') ?? '', namespace)?.object, 'spec');
+}
+
+async function componentOf(
+  release: Release,
+  objects: Manifest[],
+  context: Context,
+): Promise<Component | undefined> {
+  const ref = mappingAt(release.manifest.object, 'spec', 'chartRef');
+  const name = stringAt(ref, 'name');
+  if (ref.kind !== 'ExternalArtifact' || name === undefined) return undefined;
+  const nearby = objects
+    .filter(({ object }) => object.kind === 'PackageSource')
+    .flatMap(({ object, locate }) => componentsOf(object, locate()?.file));
+  return new Map(nearby).get(name) ?? (await context.components()).get(name);
+}
+
+async function componentChart(component: Component, top: string, context: Context): Promise<Chart> {
+  const open = (path: string): Promise<Chart> =>
+    context.open({ path: linkTarget(join(top, path), context.root), origin: 'tree', bound: context.root });
+  let chart = await open(component.path);
+  for (const { name, path } of component.libraries) {
+    chart = withFiles(chart, movedInto(`charts/${folderFor(name)}`, [...(await open(path)).files.values()]));
+  }
+  return withDefaults(
+    chart,
+    component.valuesFiles.map((name) => valuesFile(chart, name, chart.path, false)),
+  );
+}
+
+/** A values file is named from the top of a repository, or else of the chart. */
+function valuesFile(chart: Chart, name: string, top: string, isOptional: boolean): Mapping {
+  const path = join(top, name);
+  const inChart = chart.files.get(relative(chart.path, path));
+  if (inChart) return mappingIn(inChart);
+  if (existsSync(path)) return parseMapping(readText(linkTarget(path, chart.bound)), path);
+  if (isOptional) return {};
+  throw new InputError(`its values file ${name} does not exist`);
+}
+
+/** Values files stand in for the chart's values.yaml, which counts only if it is among them. */
+function withDefaults(chart: Chart, layers: Mapping[]): Chart {
+  if (layers.length === 0) return chart;
+  const content = Buffer.from(JSON.stringify(mergeValues(...layers)));
+  return withFiles(chart, [fileInMemory('values.yaml', join(chart.path, 'values.yaml'), content)]);
+}

@@ -1,0 +1,60 @@
+import { devNull } from 'node:os';
+import type { Mapping } from '../kube/fields.js';
+import { InputError } from '../model/errors.js';
+import { LIMITS } from '../model/limits.js';
+import { runProgram, type ProgramResult } from './process.js';
+
+export interface TemplateRequest {
+  releaseName: string;
+  namespace: string;
+  values: Mapping;
+  /** Helm's `--set`, which types numbers differently from a values file. */
+  set: string[];
+  kubeVersion: string;
+  apiVersions: string[];
+}
+
+/** A render sees no cluster and no plugin, whatever the user's shell has set up. */
+const SEALED_OFF = {
+  KUBECONFIG: devNull,
+  HELM_KUBEAPISERVER: undefined,
+  HELM_KUBECONTEXT: undefined,
+  HELM_DEBUG: undefined,
+  HELM_NO_PLUGINS: '1',
+  HELM_PLUGINS: devNull,
+};
+
+/** `v4.2.0+gabcdef0` */
+export async function helmVersion(signal?: AbortSignal): Promise<string> {
+  const { exitCode, stdout, stderr } = await runProgram('helm', ['version', '--short'], {
+    env: SEALED_OFF,
+    timeoutSeconds: LIMITS.renderSeconds,
+    signal,
+  });
+  const version = stdout.trim();
+  if (exitCode === 0 && /^v?([3-9]|\d\d)\./.test(version)) return version;
+  const said = (stderr || stdout).trim().split('\n')[0] ?? '';
+  throw new InputError(`Helm 3 or 4 is needed, but \`helm version\` said: ${said || 'nothing'}`);
+}
+
+/** Values go through standard input, so that a Secret's never reach the disk or the process list. */
+export function helmTemplate(
+  folder: string,
+  request: TemplateRequest,
+  signal?: AbortSignal,
+): Promise<ProgramResult> {
+  const flags = [
+    `--namespace=${request.namespace}`,
+    `--kube-version=${request.kubeVersion}`,
+    '--include-crds',
+    '--values=-',
+    ...request.set.map((setting) => `--set=${setting}`),
+    ...request.apiVersions.map((version) => `--api-versions=${version}`),
+  ];
+  return runProgram('helm', ['template', ...flags, '--', request.releaseName, folder], {
+    input: JSON.stringify(request.values),
+    env: SEALED_OFF,
+    timeoutSeconds: LIMITS.renderSeconds,
+    signal,
+  });
+}
