@@ -4,6 +4,11 @@ import { parseDuration } from '../kube/duration.js';
 import type { SourceOptions } from '../model/options.js';
 import { showProgress } from './output.js';
 
+export const PATHS_ARGUMENT = [
+  '[path...]',
+  'a repository, chart, packaged chart, kustomization or file; - for stdin (default: .)',
+] as const;
+
 export function repeated(value: string, earlier: string[] = []): string[] {
   return [...earlier, value];
 }

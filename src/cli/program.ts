@@ -1,9 +1,11 @@
 import { Command } from 'commander';
 import { VERSION } from '../model/version.js';
+import { addAudit } from './commands/audit.js';
+import { addSimulate } from './commands/simulate.js';
 import { addExplain } from './commands/explain.js';
 
 /** Each command's file adds its flags, and loads its implementation only when it runs. */
-const COMMANDS: ((program: Command) => void)[] = [addExplain];
+const COMMANDS: ((program: Command) => void)[] = [addAudit, addSimulate, addExplain];
 
 export function buildProgram(): Command {
   const program = new Command('holdfast')

@@ -1,12 +1,13 @@
 import { resolve } from 'node:path';
 import type { SourceOptions } from '../model/options.js';
 import { noMemo, type Run } from '../model/run.js';
+import { diskMemo } from '../tools/cache.js';
 import { loadConfig } from './config/load.js';
 
 export async function startRun(options: SourceOptions): Promise<Run> {
   const { signal, onProgress } = options;
   signal?.throwIfAborted();
   const cwd = resolve(options.cwd ?? '.');
-  const memo = noMemo;
+  const memo = options.cache === false ? noMemo : diskMemo();
   return { cwd, config: await loadConfig(cwd, options), memo, signal, onProgress };
 }

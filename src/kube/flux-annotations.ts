@@ -12,7 +12,11 @@ export function fluxSwitch(object: KubeObject, name: string): string | undefined
 }
 
 export function isPruneDisabled(object: KubeObject): boolean {
-  return fluxSwitch(object, 'prune') === 'disabled' || fluxSwitch(object, 'reconcile') === 'disabled';
+  return (
+    fluxSwitch(object, 'prune') === 'disabled' ||
+    fluxSwitch(object, 'reconcile') === 'disabled' ||
+    fluxSwitch(object, 'ssa') === 'ignore'
+  );
 }
 
 /** Whether deleting this Kustomization deletes what it applied. */

@@ -42,7 +42,8 @@ export function play(rules: Rules, scenario: Scenario, pace: Pace = DEFAULT_PACE
     if (after === 'backoff') at += backoffAfter(requeues++);
     if (after === 'retry-interval') [at, requeues] = [now + rules.policy[state.active].retryInterval, 0];
     // A remediation belongs to the failure before it, so the horizon never falls between them.
-    const isPastHorizon = !isRemediation(action) && (at >= scenario.horizon || steps.length >= MOST_STEPS);
+    const isPastHorizon =
+      !isRemediation(action) && (at >= (scenario.horizon ?? Infinity) || steps.length >= MOST_STEPS);
     if (isPastHorizon) return { steps, end: 'retrying', endsAt: now, reason: 'Horizon' };
 
     const result = world(action, at, isRefused(rules, state, action));

@@ -1,6 +1,6 @@
 import type { FieldPath } from '../kube/fields.js';
 
-/** A test on the fields at a dotted path. `*` stands for each item or key, and `**` for any depth. */
+/** A test on the fields at a dotted path. `*` stands for each item or key, `**` for any depth, and `\.` for a dot in a key. */
 export interface Condition {
   path: string;
   /** With neither `equals` nor `matches`, the field only has to be there. */
@@ -26,12 +26,16 @@ export interface KindEntry {
 /** The path of the first field that meets one of the conditions. */
 export function firstMatch(object: unknown, conditions: readonly Condition[]): FieldPath | undefined {
   for (const { path, equals, matches } of conditions) {
-    for (const [found, value] of fieldsAt(object, path.split('.'), [])) {
+    for (const [found, value] of fieldsAt(object, stepsOf(path), [])) {
       if (equals !== undefined && value !== equals) continue;
       if (matches === undefined || (typeof value === 'string' && matches.test(value))) return found;
     }
   }
   return undefined;
+}
+
+function stepsOf(path: string): string[] {
+  return path.split(/(?<!\\)\./).map((step) => step.replaceAll('\\.', '.'));
 }
 
 function* fieldsAt(

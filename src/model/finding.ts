@@ -1,5 +1,7 @@
 import { qualifiedName, type ObjectRef } from '../kube/object.js';
+import { groupBy } from './collections.js';
 import type { Location } from './manifest.js';
+import { counted, listed } from './words.js';
 
 export const SEVERITIES = ['error', 'warning', 'note'] as const;
 export type Severity = (typeof SEVERITIES)[number];
@@ -70,4 +72,14 @@ export function describeTarget({ kind, name, namespace, selector, namePattern }:
     namePattern && `named like ${namePattern}`,
   ];
   return words.filter(Boolean).join(' ');
+}
+
+/** `3 PersistentVolumeClaims and Cluster db` */
+export function summarizeTargets(targets: readonly Target[]): string {
+  const phrases = [...groupBy(targets, (target) => target.kind)].map(([kind, group]) => {
+    const plural = kind.endsWith('s') ? `${kind}es` : `${kind}s`;
+    if (group.some((target) => target.name === undefined)) return plural;
+    return group.length === 1 ? `${kind} ${group[0].name ?? ''}` : counted(group.length, kind, plural);
+  });
+  return listed(phrases, 3);
 }

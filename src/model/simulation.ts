@@ -12,7 +12,7 @@ export type Outcome = 'ok' | 'fail' | 'refused';
 export type StallReason = 'RetriesExceeded' | 'MissingRollbackTarget' | 'TestFailed' | 'Suspended';
 
 /** All times are seconds. */
-export type Scenario = { start: 'absent' | 'deployed'; horizon: number } & (
+export type Scenario = { start: 'absent' | 'deployed'; horizon?: number } & (
   | /** One for each install, upgrade or test, in order. */ { outcomes: ('ok' | 'fail')[] }
   | /** A rollout that needs this long without interruption. */ { readyAfter: number }
 );

@@ -1,8 +1,9 @@
+import { summarizeTargets } from '../../model/finding.js';
 import type { Rule } from '../rule.js';
 import { RETRY_IN_PLACE } from './cure.js';
 import type { ReleaseEvidence } from './evidence.js';
 import { REMEDIATION_EXAMPLE } from './examples.js';
-import { lossesOf, remediationDetection, summarize, takesOlderData } from './remediation.js';
+import { lossesOf, remediationDetection, takesOlderData } from './remediation.js';
 
 export const remediationDestroysData: Rule<ReleaseEvidence> = {
   id: 'remediation-destroys-data',
@@ -19,7 +20,7 @@ export const remediationDestroysData: Rule<ReleaseEvidence> = {
     const losses = lossesOf(evidence, 'data');
     if (losses.length === 0) return [];
     return remediationDetection(evidence, losses, {
-      effect: `deletes ${summarize(losses.map(({ target }) => target))}`,
+      effect: `deletes ${summarizeTargets(losses.map(({ target }) => target))}`,
       severity: takesOlderData(evidence) ? 'error' : 'warning',
       when: whenItBites(evidence),
     });

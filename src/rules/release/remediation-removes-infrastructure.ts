@@ -1,8 +1,9 @@
+import { summarizeTargets } from '../../model/finding.js';
 import type { Rule } from '../rule.js';
 import { RETRY_IN_PLACE } from './cure.js';
 import type { ReleaseEvidence } from './evidence.js';
 import { REMEDIATION_EXAMPLE } from './examples.js';
-import { lossesOf, remediationDetection, summarize } from './remediation.js';
+import { lossesOf, remediationDetection } from './remediation.js';
 
 export const remediationRemovesInfrastructure: Rule<ReleaseEvidence> = {
   id: 'remediation-removes-infrastructure',
@@ -17,7 +18,7 @@ export const remediationRemovesInfrastructure: Rule<ReleaseEvidence> = {
     const losses = lossesOf(evidence, 'infrastructure');
     if (losses.length === 0) return [];
     return remediationDetection(evidence, losses, {
-      effect: `removes ${summarize(losses.map(({ target }) => target))}`,
+      effect: `removes ${summarizeTargets(losses.map(({ target }) => target))}`,
       when: 'On a first install too: other workloads start to rely on these before the release is ready.',
     });
   },

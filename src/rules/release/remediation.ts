@@ -1,8 +1,7 @@
 /** What the three remediation rules share: one route, told with different losses. */
 import { groupBy, unique, uniqueBy } from '../../model/collections.js';
-import { describeTarget, type ChainLink, type Gap, type Target } from '../../model/finding.js';
+import { describeTarget, type ChainLink, type Gap } from '../../model/finding.js';
 import type { Loss } from '../../model/loss.js';
-import { counted, listed } from '../../model/words.js';
 import type { Detection } from '../rule.js';
 import { cureFor, describeCure } from './cure.js';
 import type { ReleaseEvidence } from './evidence.js';
@@ -25,16 +24,6 @@ export function takesOlderData(evidence: ReleaseEvidence): boolean {
   const losses = lossesOf(evidence, 'data');
   const hitsRunningRelease = evidence.routes.some((route) => route.attempt === 'upgrade');
   return losses.length > 0 && (hitsRunningRelease || losses.some((loss) => loss.predatesRelease));
-}
-
-/** `3 PersistentVolumeClaims and Cluster db` */
-export function summarize(targets: readonly Target[]): string {
-  const phrases = [...groupBy(targets, (target) => target.kind)].map(([kind, group]) => {
-    const plural = kind.endsWith('s') ? `${kind}es` : `${kind}s`;
-    if (group.some((target) => target.name === undefined)) return plural;
-    return group.length === 1 ? `${kind} ${group[0].name ?? ''}` : counted(group.length, kind, plural);
-  });
-  return listed(phrases, 3);
 }
 
 /** Empty where no failure leads to an uninstall. `effect` ends the sentence "A failed install of X …". */

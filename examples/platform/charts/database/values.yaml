@@ -1,0 +1,2 @@
+replicas: 2
+size: 20Gi

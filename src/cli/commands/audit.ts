@@ -1,0 +1,21 @@
+import type { Command } from 'commander';
+import type { AuditOptions } from '../../commands/audit.js';
+import { PATHS_ARGUMENT, sourceOptions, withExamples, withSourceFlags } from '../flags.js';
+import { finishWithReport, withReportFlags, type ReportFlags } from '../reporting.js';
+
+export function addAudit(program: Command): void {
+  const command = program
+    .command('audit')
+    .description('report what a failed release destroys')
+    .argument(...PATHS_ARGUMENT);
+  withSourceFlags(withReportFlags(command));
+  withExamples(command, [
+    ['Audit the repository that you are in', 'holdfast audit'],
+    ['Audit one chart with your own values', 'holdfast audit charts/platform -f values-production.yaml'],
+    ['Accept what is there today, and fail only on what is new', 'holdfast audit --update-baseline'],
+  ]);
+  command.action(async (paths: string[], flags: AuditOptions & ReportFlags) => {
+    const { audit } = await import('../../commands/audit.js');
+    await finishWithReport(await audit(await sourceOptions(paths, flags)), flags);
+  });
+}

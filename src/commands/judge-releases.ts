@@ -1,0 +1,84 @@
+import { identityOf } from '../kube/object.js';
+import { rulesOf } from '../lifecycle/decide.js';
+import { routesToUninstall } from '../lifecycle/routes.js';
+import { releaseLoss } from '../loss/deletion.js';
+import { holdingOf } from '../loss/holdings.js';
+import { NO_LOSS } from '../loss/report.js';
+import { scopeOf, type LossScope } from '../loss/scope.js';
+import { uniqueBy } from '../model/collections.js';
+import type { Controller } from '../model/controller.js';
+import type { ClusterInventory, Inventory } from '../model/inventory.js';
+import { withDescendants, type Release } from '../model/release.js';
+import type { Run } from '../model/run.js';
+import type { ReleaseEvidence } from '../rules/release/evidence.js';
+import type { Needs } from '../sources/needs.js';
+
+export interface JudgedRelease extends ReleaseEvidence {
+  cluster: ClusterInventory;
+}
+
+/** What the release rules need of the sources: no remote chart for a release that no failure can uninstall. */
+export function releaseNeeds({ config }: Run): Needs {
+  return {
+    charts: 'relevant',
+    wantsRemoteChart: (release, controller, ancestors) =>
+      [release, ...ancestors].some(({ policy }) => routesToUninstall(rulesOf(policy, controller)).length > 0),
+    holdsData: (object) => holdingOf(object, config).holds === 'data',
+  };
+}
+
+/** The evidence on each release of the inventory, or on those picked. */
+export async function gatherEvidence(
+  inventory: Inventory,
+  run: Run,
+  isPicked: (release: Release) => boolean = () => true,
+): Promise<JudgedRelease[]> {
+  const installed = new Set(
+    inventory.clusters.flatMap((cluster) => withDescendants(cluster.releases)).map(sourceOf),
+  );
+  const evidence = inventory.clusters.flatMap((cluster) => {
+    const scope = scopeOf(run, cluster);
+    const releases = [...withDescendants(cluster.releases), ...revealedReleases(cluster, installed)];
+    return releases.filter(isPicked).map(async (release) => ({
+      ...(await evidenceOn(release, cluster.controller, scope)),
+      cluster,
+    }));
+  });
+  return Promise.all(evidence);
+}
+
+/** A template that a real release renders needs no second look under assumed values, and one look is enough. */
+function revealedReleases({ charts }: ClusterInventory, installed: ReadonlySet<string>): Release[] {
+  const revealed = withDescendants(charts.flatMap((chart) => chart.releases)).filter(
+    (release) => !installed.has(sourceOf(release)),
+  );
+  const plainestFirst = revealed.toSorted((a, b) => a.assumptions.length - b.assumptions.length);
+  return uniqueBy(plainestFirst, (release) =>
+    JSON.stringify([sourceOf(release), release.policy, chartNameOf(release)]),
+  );
+}
+
+function sourceOf({ manifest, subject }: Release): string {
+  const location = manifest.locate(['kind']);
+  return location ? `${location.file}:${location.line ?? 0}` : identityOf(subject);
+}
+
+function chartNameOf({ contents }: Release): string | undefined {
+  return contents.status === 'rendered' ? (contents.chart.location?.file ?? contents.chart.name) : undefined;
+}
+
+async function evidenceOn(
+  release: Release,
+  controller: Controller,
+  scope: LossScope,
+): Promise<ReleaseEvidence> {
+  const rules = rulesOf(release.policy, controller);
+  const routes = routesToUninstall(rules);
+  return {
+    release,
+    controller,
+    rules,
+    routes,
+    loss: routes.length > 0 ? await releaseLoss(release, scope) : NO_LOSS,
+  };
+}

@@ -1,0 +1,44 @@
+import { groupBy, unique } from '../model/collections.js';
+import { chartOf, type Release } from '../model/release.js';
+import type { ReleaseNode } from '../model/report.js';
+import type { JudgedRelease } from './judge-releases.js';
+import { byPlace } from './publish/entries.js';
+
+/** Each release below the one that renders it. A release that is the same in several clusters stands once. */
+export function releaseTree(judged: readonly JudgedRelease[]): ReleaseNode[] {
+  const byRelease = new Map(judged.map((each) => [each.release, each]));
+  const childrenOf = (release: Release): JudgedRelease[] =>
+    (chartOf(release)?.releases ?? []).flatMap((child) => byRelease.get(child) ?? []);
+  const nodesOf = (siblings: readonly JudgedRelease[]): ReleaseNode[] => {
+    const same = groupBy(siblings, (each) =>
+      JSON.stringify([each.release.subject, placeOf(each), onFailure(each)]),
+    );
+    const nodes = [...same.values()].map(([first, ...others]) => ({
+      subject: first.release.subject,
+      ...placeOf(first),
+      clusters: unique([first, ...others].flatMap(({ cluster }) => cluster.name ?? [])).sort(),
+      chart: chartOf(first.release)?.name,
+      onFailure: onFailure(first),
+      children: nodesOf([first, ...others].flatMap(({ release }) => childrenOf(release))),
+    }));
+    return nodes.sort(byPlace);
+  };
+  const children = new Set(judged.flatMap(({ release }) => childrenOf(release)));
+  return nodesOf(judged.filter((each) => !children.has(each)));
+}
+
+export function countNodes(nodes: readonly ReleaseNode[]): number {
+  return nodes.reduce((count, node) => count + 1 + countNodes(node.children), 0);
+}
+
+function placeOf({ release }: JudgedRelease): Pick<ReleaseNode, 'file' | 'line'> {
+  const location = release.manifest.locate(['kind']);
+  return { file: location?.file, line: location?.line };
+}
+
+function onFailure({ routes, loss }: JudgedRelease): ReleaseNode['onFailure'] {
+  if (routes.length === 0) return 'stays';
+  if (loss.losses.some(({ stake }) => stake === 'data')) return 'loses-data';
+  if (loss.gaps.length > 0) return 'unchecked';
+  return loss.losses.length > 0 ? 'loses-infrastructure' : 'loses-progress';
+}
