@@ -1,12 +1,22 @@
 import { Agent, request as httpsRequest } from 'node:https';
 import { createInterface } from 'node:readline';
 import { text } from 'node:stream/consumers';
+import { setTimeout as sleep } from 'node:timers/promises';
 
 /** A bare client of the API server, apart from the product's, so that tests do not check it with itself. */
 export function rawClient({ server, ca, token }) {
   const agent = new Agent({ ca, keepAlive: true });
 
-  function send(method, path, body, signal) {
+  /** The server answers 429 while the cache for a new kind fills. */
+  async function send(...call) {
+    const response = await sendOnce(...call);
+    if (response.statusCode !== 429) return response;
+    response.resume();
+    await sleep(200);
+    return send(...call);
+  }
+
+  function sendOnce(method, path, body, signal) {
     const headers = {
       authorization: `Bearer ${token}`,
       'content-type': method === 'PATCH' ? 'application/merge-patch+json' : 'application/json',
