@@ -94,7 +94,7 @@ export function readRelease(manifest: Manifest, assumptions: string[] = []): Rel
 
 const LONGEST_RELEASE_NAME = 53;
 
-function releaseNameOf(object: KubeObject): string {
+export function releaseNameOf(object: KubeObject): string {
   const targetNamespace = stringAt(object, 'spec', 'targetNamespace');
   const derived = targetNamespace ? `${targetNamespace}-${object.metadata.name}` : object.metadata.name;
   const name = stringAt(object, 'spec', 'releaseName') ?? derived;
