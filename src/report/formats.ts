@@ -7,6 +7,11 @@ type Formatter = (report: Report, style: TextStyle) => string;
 export const FORMATS = {
   text: async () => (await import('./text.js')).reportText,
   json: () => Promise.resolve((report) => JSON.stringify(report, null, 2)),
+  sarif: async () => (await import('./sarif.js')).formatSarif,
+  github: async () => (await import('./github.js')).formatGithub,
+  markdown: async () => (await import('./markdown.js')).formatMarkdown,
+  junit: async () => (await import('./junit.js')).formatJunit,
+  html: async () => (await import('./html/page.js')).formatHtml,
 } satisfies Record<string, () => Promise<Formatter>>;
 
 export type Format = keyof typeof FORMATS;

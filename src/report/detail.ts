@@ -1,0 +1,61 @@
+import { describeRef } from '../kube/object.js';
+import type { ChainLink, Finding, Unchecked } from '../model/finding.js';
+import type { Location } from '../model/manifest.js';
+import { listed } from '../model/words.js';
+import { place, printable } from './terminal.js';
+import { targetText } from './text/finding.js';
+
+/** Printable, with each run of white space as one space. */
+export function oneLine(text: string): string {
+  return printable(text.trim().replace(/[ \t\n]+/g, ' '));
+}
+
+export function clipped(text: string, length: number): string {
+  if (text.length <= length) return text;
+  // Half of a surrogate pair is no character.
+  return `${text.slice(0, length - 1).replace(/[\ud800-\udbff]$/, '')}…`;
+}
+
+/** Splits a sentence at its backticks: every second part is code. */
+export function splitAtCode(text: string): string[] {
+  return text.split(/`([^`]+)`/);
+}
+
+/** The file, unless it is standard input, which no viewer can open. */
+export function fileOf({ file }: Partial<Location>): string | undefined {
+  return file === '-' ? undefined : file;
+}
+
+/** The labelled facts that follow a finding's chain. */
+export function factsOf({ when, assumptions, clusters, cure }: Finding): [label: string, text: string][] {
+  const facts: [string, string | undefined][] = [
+    ['When', when],
+    ...assumptions.map((assumption): [string, string] => ['Assumes', assumption]),
+    ['Clusters', listed(clusters)],
+    ['Cure', cure],
+  ];
+  return facts.filter((fact): fact is [string, string] => Boolean(fact[1]));
+}
+
+export function uncheckedHeadline({ subject, reason }: Unchecked): string {
+  return subject ? `${describeRef(subject)}: ${reason}` : reason;
+}
+
+function chainLines(chain: readonly ChainLink[]): string[] {
+  return chain.map((link, index) => `${index + 1}. ${link.message}${link.file ? ` (${place(link)})` : ''}`);
+}
+
+/** A whole finding as plain lines, for formats that have no structure of their own for it. */
+export function findingLines(finding: Finding): string[] {
+  return [
+    finding.message,
+    ...chainLines(finding.chain),
+    ...finding.destroys.map((target) => `Destroys: ${targetText(target)}`),
+    ...factsOf(finding).map(([label, text]) => `${label}: ${text}`),
+  ].map(oneLine);
+}
+
+export function uncheckedLines(entry: Unchecked): string[] {
+  const help = entry.help ? [`To check it: ${entry.help}`] : [];
+  return [`Not checked: ${uncheckedHeadline(entry)}`, ...chainLines(entry.chain ?? []), ...help].map(oneLine);
+}

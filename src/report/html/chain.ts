@@ -1,0 +1,93 @@
+import { basename, dirname } from 'node:path';
+import { qualifiedName, type ObjectRef } from '../../kube/object.js';
+import { describeTarget, type ChainLink, type Target } from '../../model/finding.js';
+import { counted } from '../../model/words.js';
+import { markup, type Content, type Markup } from '../markup.js';
+import { icon, prose, source } from './parts.js';
+
+const MOST_STOPS_DRAWN = 4;
+const MOST_LOSSES_DRAWN = 5;
+
+/** Steps in a row that lie in one file, numbered from 1. */
+interface Stop {
+  file: string | undefined;
+  first: number;
+  last: number;
+}
+
+function stopsOf(chain: readonly ChainLink[]): Stop[] {
+  const stops: Stop[] = [];
+  chain.forEach(({ file }, index) => {
+    const current = stops.at(-1);
+    if (current && (file === undefined || file === (current.file ?? file))) {
+      current.file ??= file;
+      current.last = index + 1;
+    } else stops.push({ file, first: index + 1, last: index + 1 });
+  });
+  return stops;
+}
+
+function node(kind: string, picture: Markup, name: Content, caption: Content): Markup {
+  return markup`<div class="node ${kind}" role="listitem">${picture}<span><b>${name}</b> <small>${caption}</small></span></div>`;
+}
+
+/** `templates` says less about a file than the chart above it. */
+function folderName(file: string): string {
+  const folder = basename(dirname(file.replace(/\/templates\/.*/, '/file')));
+  return folder === '.' ? '' : folder;
+}
+
+function stepRange(first: number, last: number): string {
+  return first === last ? `step ${first}` : `steps ${first}–${last}`;
+}
+
+function stopNode({ file, first, last }: Stop): Markup {
+  const steps = stepRange(first, last);
+  if (file === undefined) return node('stop', icon('object'), 'in the cluster', steps);
+  return node('stop', icon('file'), basename(file), [folderName(file), steps].filter(Boolean).join(' · '));
+}
+
+function stopNodes(chain: readonly ChainLink[]): Markup[] {
+  const stops = stopsOf(chain);
+  const [next, ...later] = stops.slice(MOST_STOPS_DRAWN - 1);
+  if (!next || later.length === 0) return stops.map(stopNode);
+  const files = new Set([next, ...later].map(({ file }) => file));
+  const rest = node('stop', icon('file'), counted(files.size, 'more file'), stepRange(next.first, chain.length));
+  return [...stops.slice(0, MOST_STOPS_DRAWN - 1).map(stopNode), rest];
+}
+
+function lossNode(target: Target): Markup {
+  const picture = icon(/Volume|Bucket/.test(target.kind) ? 'volume' : 'object');
+  const which = target.name === undefined ? describeTarget(target) : qualifiedName({ ...target, name: target.name });
+  const caption = [target.name === undefined ? '' : target.kind, target.detail].filter(Boolean).join(' · ');
+  return node('loss', picture, which, caption);
+}
+
+function lossNodes(destroys: readonly Target[] | 'unknown'): Markup[] {
+  if (destroys === 'unknown') return [node('loss', icon('unknown'), 'loss unknown', 'could not be looked at')];
+  const rest = destroys.slice(MOST_LOSSES_DRAWN);
+  const others = markup`<div class="node loss" role="listitem"><details><summary><b>and ${rest.length} more</b></summary>
+    <ul>${rest.map((target) => markup`<li>${describeTarget(target)}</li>`)}</ul></details></div>`;
+  return [...destroys.slice(0, MOST_LOSSES_DRAWN).map(lossNode), ...(rest.length > 0 ? [others] : [])];
+}
+
+/** The chain at a glance: from its subject, through each file that it crosses, to all that is lost. */
+export function chainGraph(subject: ObjectRef | undefined, chain: readonly ChainLink[], destroys: readonly Target[] | 'unknown'): Content {
+  const branches = lossNodes(destroys).map((loss) => markup`<div class="branch">${loss}</div>`);
+  const hasLoss = branches.length > 0;
+  const start = subject && node('start', icon('failure'), qualifiedName(subject), subject.kind);
+  return (
+    (chain.length > 0 || hasLoss) &&
+    markup`
+<div class="graph">
+  <div class="route" role="list" aria-label="The way there">${start}${stopNodes(chain)}</div>
+  ${hasLoss && markup`<div class="fan" role="list" aria-label="What is lost">${branches}</div>`}
+</div>`
+  );
+}
+
+/** The chain link by link, each beside its source line. */
+export function chainSteps(chain: readonly ChainLink[]): Content {
+  const steps = chain.map((link) => markup`<li><p>${prose(link.message)}</p>${source(link)}</li>`);
+  return chain.length > 0 && markup`<ol class="steps">${steps}</ol>`;
+}

@@ -1,0 +1,27 @@
+import { qualifiedName } from '../../kube/object.js';
+import type { ReleaseNode } from '../../model/report.js';
+import { markup, type Markup } from '../markup.js';
+import { badge, placeOf, type Tone } from './parts.js';
+
+const OUTCOMES: Record<ReleaseNode['onFailure'], [Tone, string]> = {
+  stays: ['ok', 'stays'],
+  'loses-progress': ['note', 'loses progress'],
+  'loses-infrastructure': ['warning', 'loses infrastructure'],
+  'loses-data': ['error', 'loses data'],
+  unchecked: ['unchecked', 'not checked'],
+};
+
+function releaseItem(release: ReleaseNode): Markup {
+  const { subject, chart, clusters, onFailure, children } = release;
+  const about = [chart && `chart ${chart}`, clusters.join(', ')].filter(Boolean).join(' · ');
+  return markup`
+<li data-item><div class="release"><b>${qualifiedName(subject)}</b> ${badge(...OUTCOMES[onFailure])} <small>${about}</small> ${placeOf(release)}</div>${children.length > 0 && releaseTree(children)}</li>`;
+}
+
+export function releaseTree(releases: readonly ReleaseNode[]): Markup {
+  return markup`<ul class="tree">${releases.map(releaseItem)}</ul>`;
+}
+
+export function countReleases(releases: readonly ReleaseNode[]): number {
+  return releases.reduce((count, { children }) => count + 1 + countReleases(children), 0);
+}

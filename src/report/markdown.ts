@@ -1,0 +1,101 @@
+import type { ChainLink, Finding } from '../model/finding.js';
+import type { Location } from '../model/manifest.js';
+import type { Report } from '../model/report.js';
+import { factsOf, uncheckedHeadline } from './detail.js';
+import { code, prose } from './markdown-text.js';
+import { bySeverity, coverage, groupUnchecked, tally, type UncheckedGroup } from './overview.js';
+import { place } from './terminal.js';
+import { targetText } from './text/finding.js';
+
+/** GitHub's limit for a comment is 65,536 characters. The rest is left for what a workflow adds. */
+const ROOM = 64_000;
+const ROOM_FOR_REMARKS = 4_000;
+const LONGEST_LIST = 25;
+const MARKS = { error: '🔴', warning: '🟠', note: '🔵' };
+
+/** One thing to say, in full and in a line. */
+interface Entry {
+  full: string;
+  brief: string;
+}
+
+function at(location: Partial<Location>): string {
+  return location.file ? ` — ${code(place(location))}` : '';
+}
+
+function list(items: readonly string[], marker = '-', most = LONGEST_LIST): string {
+  const rest = items.length > most ? [`_and ${items.length - most} more_`] : [];
+  return [...items.slice(0, most), ...rest].map((item) => `${marker} ${item}`).join('\n');
+}
+
+function chainList(chain: readonly ChainLink[]): string {
+  return list(
+    chain.map((link) => prose(link.message) + at(link)),
+    '1.',
+  );
+}
+
+function findingEntry(finding: Finding): Entry {
+  const { severity, rule, message, chain, destroys } = finding;
+  const brief = `${MARKS[severity]} **${severity}** ${code(rule)}${at(finding)}<br>${prose(message)}`;
+  const facts = [
+    ...destroys.map((target) => `**Destroys:** ${code(targetText(target))}`),
+    ...factsOf(finding).map(([label, text]) => `**${label}:** ${prose(text)}`),
+  ];
+  const details = [chainList(chain), list(facts, '-', Infinity)].filter(Boolean).join('\n\n');
+  return {
+    brief,
+    full: `${brief}\n\n<details><summary>How, and the cure</summary>\n\n${details}\n\n</details>`,
+  };
+}
+
+function uncheckedEntry({ code: cause, help, entries }: UncheckedGroup): Entry {
+  const brief = `❔ **${entries.length} not checked** ${code(cause)}${help ? `<br>${prose(help)}` : ''}`;
+  return {
+    brief,
+    full: `${brief}\n\n${list(entries.map((entry) => prose(uncheckedHeadline(entry)) + at(entry)))}`,
+  };
+}
+
+/** Every entry in brief as far as they fit; then, from the first on, in full where that still fits. */
+function section(title: string, entries: readonly Entry[], room: number): string {
+  if (entries.length === 0) return '';
+  const heading = `### ${title}`;
+  const omission = (count: number): string => `**${count} more did not fit here.** Run holdfast to see all.`;
+  let left = room - `${heading}\n\n${omission(entries.length)}\n\n`.length;
+  const shown: Entry[] = [];
+  for (const entry of entries) {
+    if (entry.brief.length + 2 > left) break;
+    left -= entry.brief.length + 2;
+    shown.push(entry);
+  }
+  const blocks = shown.map(({ full, brief }) => {
+    if (full.length - brief.length > left) return brief;
+    left -= full.length - brief.length;
+    return full;
+  });
+  const omitted = entries.length - shown.length;
+  return [heading, ...blocks, ...(omitted > 0 ? [omission(omitted)] : [])].join('\n\n');
+}
+
+/** GitHub-flavoured Markdown that fits one pull request comment. */
+export function formatMarkdown(report: Report): string {
+  const head = `## holdfast: ${tally(report)}\n\n${prose(coverage(report))}`;
+  const remarkLines = [
+    ...report.assumptions.map((assumption) => `**Assumes:** ${prose(assumption)}`),
+    ...report.notices.map((notice) => `${code(notice.code)}${at(notice)}<br>${prose(notice.message)}`),
+  ];
+  const remarks = section(
+    'Remarks',
+    remarkLines.map((line) => ({ full: line, brief: line })),
+    ROOM_FOR_REMARKS,
+  );
+  const room = ROOM - head.length - remarks.length;
+  const unchecked = section(
+    'Not checked, so not known to be safe',
+    groupUnchecked(report.unchecked).map(uncheckedEntry),
+    room / 3,
+  );
+  const findings = section('Findings', bySeverity(report).map(findingEntry), room - unchecked.length);
+  return [head, findings, unchecked, remarks].filter(Boolean).join('\n\n');
+}
