@@ -1,0 +1,55 @@
+import type { Command, Option } from 'commander';
+
+/** What to offer for a value: these words (maybe none), or file names. */
+export type Offer = readonly string[] | 'files';
+
+export interface Flag {
+  /** `-f`, `--values` */
+  names: string[];
+  description: string;
+  /** Undefined for a switch. */
+  value?: Offer;
+}
+
+export interface CommandOutline {
+  name: string;
+  description: string;
+  flags: Flag[];
+  operands: Offer;
+}
+
+export interface Outline {
+  flags: Flag[];
+  commands: CommandOutline[];
+}
+
+/** A placeholder such as `<file>` or `[path...]` asks for file names. */
+function offer(placeholder: string, choices: readonly string[] | undefined): Offer {
+  return choices ?? (/file|path|dir|folder/.test(placeholder) ? 'files' : []);
+}
+
+function flag({ short, long, description, flags, required, optional, argChoices }: Option): Flag {
+  const names = [short, long].filter((name) => name !== undefined);
+  const value = required || optional ? offer(flags.slice(flags.search(/[<[]/)), argChoices) : undefined;
+  return { names, description, value };
+}
+
+/** What a shell needs to know of the program, read from the definitions that parse its arguments. */
+export function outline(program: Command): Outline {
+  const help = program.createHelp();
+  const commands = help.visibleCommands(program);
+  const operandsOf = (command: Command): Offer => {
+    if (command.name() === 'help') return program.commands.map((other) => other.name());
+    const [first] = command.registeredArguments;
+    return offer(first?.name() ?? '', first?.argChoices);
+  };
+  return {
+    flags: help.visibleOptions(program).map(flag),
+    commands: commands.map((command) => ({
+      name: command.name(),
+      description: help.subcommandDescription(command),
+      flags: help.visibleOptions(command).map(flag),
+      operands: operandsOf(command),
+    })),
+  };
+}
