@@ -86,8 +86,8 @@ export const CATALOG = {
   git: { commands: ['git'], apt: 'git' },
   bash: { commands: ['bash'], apt: 'bash' },
   dash: { commands: ['dash'], apt: 'dash' },
-  zsh: { commands: ['zsh'], apt: 'zsh' },
-  fish: { commands: ['fish'], apt: 'fish' },
-  'docker-registry': { commands: ['docker-registry'], deb: 'docker-registry' },
+  zsh: { commands: ['zsh'], conda: 'zsh', apt: 'zsh' },
+  fish: { commands: ['fish'], conda: 'fish', apt: 'fish' },
+  'docker-registry': { commands: ['docker-registry'], aliases: ['registry'], deb: 'docker-registry' },
   chromium: { commands: ['chromium'], aliases: ['chromium-browser', 'google-chrome'], apt: 'chromium' },
 };

@@ -1,0 +1,8 @@
+- id: holdfast
+  name: holdfast audit
+  description: Finds the Kubernetes releases whose failure would destroy their data. Needs helm on PATH.
+  language: node
+  entry: holdfast audit
+  # A chain crosses files, so one changed file calls for an audit of the whole repository.
+  pass_filenames: false
+  files: \.(ya?ml|json|tpl|sh|tgz)$
