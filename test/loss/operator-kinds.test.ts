@@ -53,6 +53,12 @@ describe('the field that decides whether data goes', () => {
     expect(withFinalizers('x', 'percona.com/delete-psmdb-pvc').field).toEqual(['metadata', 'finalizers', 1]);
   });
 
+  it('is an annotation for a KafkaTopic', () => {
+    const holds = (annotations) => holding('KafkaTopic.kafka.strimzi.io', {}, { annotations }).holds;
+    expect(holds({ other: 'false' })).toBe('data');
+    expect(holds({ 'strimzi.io/managed': 'false' })).toBe('nothing');
+  });
+
   it('makes a CephCluster data only where its disks are wiped or are claims', () => {
     const holds = (spec) => holding('CephCluster.ceph.rook.io', spec).holds;
     expect(holds({ cleanupPolicy: { confirmation: '' } })).toBe('infrastructure');

@@ -65,6 +65,7 @@ const DEFAULTS = new Map<unknown, Mapping>(
     nfs: WRITABLE,
     persistentVolumeClaim: WRITABLE,
     volumeMounts: WRITABLE,
+    volumes: { emptyDir: {} },
     volumeClaimTemplates: { apiVersion: 'v1', kind: 'PersistentVolumeClaim' },
     roleRef: { apiGroup: 'rbac.authorization.k8s.io' },
     onPodConditions: { status: 'True' },
@@ -99,7 +100,7 @@ function essentialFields(mapping: Mapping, name: string): Mapping {
 
 function derivedDefaults(mapping: Mapping): Mapping {
   const image = stringAt(mapping, 'image');
-  if (image === undefined) return { serviceAccount: mapping.serviceAccountName };
+  if (image === undefined) return {};
   const isLatest = /:latest(@|$)/.test(image) || !/[:@][^/]*$/.test(image);
   return { imagePullPolicy: isLatest ? 'Always' : 'IfNotPresent' };
 }

@@ -1,4 +1,4 @@
-import { formatPath, listAt, mappingAt } from '../fields.js';
+import { formatPath, listAt, mappingAt, type Mapping } from '../fields.js';
 import type { KubeObject } from '../object.js';
 import { differences } from './differences.js';
 import { immutable, IS_IMMUTABLE, specOf, without, type ImmutableField, type Update } from './field.js';
@@ -16,13 +16,33 @@ export const STATEFUL_SET: ImmutableField[] = [
   immutable('spec.volumeClaimTemplates', WHOLE_SPEC),
 ];
 
+const ACCOUNT_FIELDS = ['serviceAccountName', 'serviceAccount'];
 const SCHEDULING_FIELD =
   /^spec\.template\.(metadata($|\.(labels|annotations))|spec\.(nodeSelector|tolerations|schedulingGates|affinity($|\.nodeAffinity)))/;
+
+/**
+ * The first Job's template, with the first service account that any of them names. The server stores the account under
+ * two names, so it outlives an update that drops one.
+ */
+function withAccountOf(jobs: [KubeObject, ...KubeObject[]]): Mapping {
+  const template = mappingAt(jobs[0], 'spec', 'template');
+  const serviceAccountName = jobs
+    .flatMap((job) => ACCOUNT_FIELDS.map((field) => specOf(job, 'template', 'spec', field)))
+    .find(Boolean);
+  return {
+    ...template,
+    spec: { ...without(mappingAt(template, 'spec'), ACCOUNT_FIELDS), serviceAccountName },
+  };
+}
 
 const jobTemplate: ImmutableField = {
   cause: { field: 'spec.template', message: IS_IMMUTABLE },
   refusedIn(update) {
-    const changes = immutable('spec.template').refusedIn(update);
+    const changes = storedDifferences(
+      withAccountOf([update.before]),
+      withAccountOf([update.after, update.before]),
+      ['spec', 'template'],
+    );
     // A Job that has not started may still be told where to run.
     const isSuspended = specOf(update.before, 'suspend') === true;
     return changes.filter(({ path }) => !(isSuspended && SCHEDULING_FIELD.test(formatPath(path))));
