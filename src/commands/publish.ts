@@ -50,7 +50,7 @@ export function publish(results: Results, run: Run, options: ReportOptions): Rep
     schemaVersion: 1,
     findings: findings.filter(isNew),
     unchecked: unchecked.filter(isNew),
-    notices: [...(results.notices ?? []), ...unused, ...baseline.notices]
+    notices: [...(inventory.notices ?? []), ...(results.notices ?? []), ...unused, ...baseline.notices]
       .map((notice) => relativeTo(cwd, notice))
       .sort(byPlace),
     assumptions: unique([

@@ -1,4 +1,4 @@
-import { isMapping, stringAt, textMapAt } from './fields.js';
+import { isMapping, listAt, stringAt, textMapAt } from './fields.js';
 
 export interface KubeObject {
   apiVersion: string;
@@ -65,4 +65,12 @@ export function labelsOf(object: KubeObject): Record<string, string> {
 
 export function annotationsOf(object: KubeObject): Record<string, string> {
   return textMapAt(object, 'metadata', 'annotations');
+}
+
+/** One of `status.conditions`. */
+export function conditionOf(object: KubeObject, type: string): Record<string, string> | undefined {
+  const found = listAt(object, 'status', 'conditions').find(
+    (condition) => stringAt(condition, 'type') === type,
+  );
+  return found === undefined ? undefined : textMapAt(found);
 }

@@ -9,11 +9,11 @@ export interface Route {
   failure: Attempt | 'test';
 }
 
-/** Tries every outcome of every action, from a first install and from a healthy release. Upgrade routes come first. */
-export function routesToUninstall(rules: Rules): Route[] {
+/** Tries every outcome of every action, by default from a first install and from a healthy release. Upgrade routes come first. */
+export function routesToUninstall(rules: Rules, starts = [START.deployed, START.absent]): Route[] {
   const routes = new Map<string, Route>();
   const seen = new Set<string>();
-  const queue = [START.deployed, START.absent];
+  const queue = [...starts];
   for (const state of queue) {
     const { next } = nextAction(rules, state);
     if (next === 'ready' || next === 'stalled' || seen.has(keyOf(state))) continue;

@@ -1,6 +1,7 @@
 import { groupKindOf, identityOf, refOf, type KubeObject } from '../kube/object.js';
 import { groupBy } from '../model/collections.js';
 import type { AppliedKustomization, ClusterInventory } from '../model/inventory.js';
+import type { LiveReader } from '../model/live.js';
 import type { Manifest } from '../model/manifest.js';
 import type { ReleasePolicy } from '../model/policy.js';
 import { chartOf, withDescendants, type Release } from '../model/release.js';
@@ -11,6 +12,7 @@ export interface LossScope {
   run: Run;
   /** What exists now, where a cluster was read. */
   live?: KubeObject[];
+  liveReader?: LiveReader;
   /** The release that a HelmRelease object stands for. */
   releaseOf: (manifest: Manifest) => Release | undefined;
   kustomizations: AppliedKustomization[];
@@ -38,6 +40,7 @@ export function scopeOf(run: Run, cluster: Partial<ClusterInventory> = {}): Loss
   return {
     run,
     live: cluster.live,
+    liveReader: cluster.liveReader,
     releaseOf: ({ object }) => byObject.get(object) ?? byIdentity.get(identityOf(refOf(object))),
     kustomizations: cluster.kustomizations ?? [],
     ofKind: index(groupKindOf),

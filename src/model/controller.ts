@@ -1,4 +1,6 @@
+import type { Config } from './config.js';
 import type { Location } from './manifest.js';
+import type { SourceOptions } from './options.js';
 
 /** The helm-controller that acts on a cluster's releases. */
 export interface Controller {
@@ -21,4 +23,16 @@ export function hasStrategies(controller: Controller): boolean {
 
 export function retriesByDefault(controller: Controller): boolean {
   return isAtLeast(controller, '1.5.2') && controller.featureGates.DefaultToRetryOnFailure === true;
+}
+
+/** Flags win over the config, and the config over what was detected. */
+export function withOverrides(detected: Controller, options: SourceOptions, config: Config): Controller {
+  const version = (options.controllerVersion ?? config.controller.version)?.replace(/^v/, '');
+  const gates = { ...config.controller.featureGates, ...options.featureGates };
+  return {
+    ...detected,
+    ...(version === undefined ? {} : { version, versionLocation: undefined }),
+    ...('DefaultToRetryOnFailure' in gates ? { gatesLocation: undefined } : {}),
+    featureGates: { ...detected.featureGates, ...gates },
+  };
 }

@@ -39,6 +39,8 @@ export interface Finding extends Partial<Location> {
   /** The same when lines move. */
   fingerprint: string;
   fixable: boolean;
+  /** In a live cluster: the release is failing now, and the uninstall is still ahead. */
+  imminent?: boolean;
 }
 
 /** Something that matters and could not be looked at. */

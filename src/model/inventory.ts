@@ -1,8 +1,10 @@
 import type { KubeObject } from '../kube/object.js';
 import type { Controller } from './controller.js';
 import type { Gap } from './finding.js';
+import type { LiveReader } from './live.js';
 import type { Manifest } from './manifest.js';
 import type { Release, RenderedChart } from './release.js';
+import type { Notice } from './report.js';
 
 /** A Flux Kustomization and what it applies. */
 export interface AppliedKustomization {
@@ -28,6 +30,8 @@ export interface ClusterInventory extends ClusterManifests {
   charts: RenderedChart[];
   /** Set when read from a live cluster: what exists now, without any Secret's values. */
   live?: KubeObject[];
+  /** Fetches what a hook's script asks for beyond `live`. */
+  liveReader?: LiveReader;
 }
 
 /** Everything that the sources found. */
@@ -37,6 +41,7 @@ export interface Inventory {
   clusters: ClusterInventory[];
   /** What could not be read at all. A release's own gaps stay with it, since they may not matter. */
   gaps: Gap[];
+  notices?: Notice[];
   /** Distinct charts that were rendered or searched. */
   chartCount: number;
 }

@@ -17,6 +17,7 @@ export interface ReleaseNode extends Partial<Location> {
 export interface Notice extends Partial<Location> {
   code: string;
   message: string;
+  subject?: ObjectRef;
 }
 
 /** The result of `audit`, `hooks` and `diff`, and their JSON output. */

@@ -8,7 +8,9 @@ import { place, wrap, type TextStyle } from './terminal.js';
 
 /** A report for a person at a terminal. `extra` goes between the findings and the summary. */
 export function reportText(report: Report, style: TextStyle, extra = ''): string {
-  const shown = report.findings.filter(({ severity }) => style.verbose || severity !== 'note');
+  const shown = report.findings.filter(
+    ({ severity, imminent }) => style.verbose || imminent || severity !== 'note',
+  );
   return paragraphs([
     ...shown.map((finding) => findingText(finding, style)),
     ...uncheckedText(report.unchecked, style),

@@ -31,6 +31,7 @@ export interface Detection {
   cure?: string;
   assumptions?: string[];
   fixable?: boolean;
+  imminent?: boolean;
 }
 
 export interface Rule<Evidence> extends RuleDescription {

@@ -61,7 +61,8 @@ export function toFindings(
         clusters: cluster === undefined ? [] : [cluster],
         // With the severity in it, a warning in the baseline that grows into an error is new.
         fingerprint: fingerprintOf(rule.id, subject, location, root, [verdict.key, ownSeverity]),
-        fixable: verdict.fixable ?? false,
+        fixable: verdict.location !== undefined && verdict.fixable === true,
+        ...(verdict.imminent && { imminent: true }),
       },
     ];
   });
@@ -73,9 +74,11 @@ export function toFindings(
       assumptions: unique(all.flatMap((each) => each.assumptions)),
     }),
   );
-  return merged.sort(
-    (a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity) || byPlace(a, b),
-  );
+  return merged.sort((a, b) => urgency(a) - urgency(b) || byPlace(a, b));
+}
+
+function urgency({ severity, imminent }: Finding): number {
+  return SEVERITIES.indexOf(severity) + (imminent ? 0 : SEVERITIES.length);
 }
 
 export function toUnchecked(gaps: readonly Gap[], { cwd, root }: Folders): Unchecked[] {

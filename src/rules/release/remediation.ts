@@ -1,4 +1,6 @@
 /** What the three remediation rules share: one route, told with different losses. */
+import { routesToUninstall } from '../../lifecycle/routes.js';
+import { failingState } from '../../lifecycle/status.js';
 import { groupBy, unique, uniqueBy } from '../../model/collections.js';
 import { describeTarget, type ChainLink, type Gap } from '../../model/finding.js';
 import type { Loss } from '../../model/loss.js';
@@ -51,8 +53,17 @@ export function remediationDetection(
       assumptions: unique([...release.assumptions, ...grounds, ...blindSpots]),
       fixable: cure.kind === 'retry-in-place',
       ...details,
+      ...(isImminent(evidence) && {
+        imminent: true,
+        when: 'Now: the release is failing, and the uninstall is still ahead.',
+      }),
     },
   ];
+}
+
+function isImminent({ release, rules }: ReleaseEvidence): boolean {
+  const state = failingState(release.manifest.object);
+  return state !== undefined && routesToUninstall(rules, [state]).length > 0;
 }
 
 function lossChain(losses: readonly Loss[]): ChainLink[] {

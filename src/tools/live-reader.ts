@@ -1,0 +1,88 @@
+import pLimit from 'p-limit';
+import { listAt, stringAt } from '../kube/fields.js';
+import { annotationsOf, groupKindOf, type KubeObject } from '../kube/object.js';
+import { groupBy, uniqueBy } from '../model/collections.js';
+import {
+  CLAIMS,
+  collectionKey,
+  listAll,
+  type Collection,
+  type Listing,
+  type LiveReader,
+} from '../model/live.js';
+import type { Api } from './api.js';
+import { attempt, isApiError, KindNotServedError, UnreachableError } from './api/errors.js';
+
+const VOLUMES = { apiVersion: 'v1', kind: 'PersistentVolume' };
+
+export const REQUESTS_AT_ONCE = 16;
+
+/** With `clusterWide`, one request for all namespaces serves each of them. */
+export async function liveReader(api: Api, { clusterWide }: { clusterWide: boolean }): Promise<LiveReader> {
+  const { kinds } = await api.discovery.kinds();
+  const limit = pLimit(REQUESTS_AT_ONCE);
+  const fetched = new Map<
+    string,
+    Promise<Listing & { byNamespace: Map<string | undefined, KubeObject[]> }>
+  >();
+  const list = async ({ namespace, ...typed }: Collection): Promise<Listing> => {
+    const served = kinds.find((kind) => groupKindOf(kind) === groupKindOf(typed));
+    const scope = clusterWide || served?.namespaced === false ? undefined : namespace;
+    const key = collectionKey({ ...typed, namespace: scope });
+    const whole =
+      fetched.get(key) ??
+      limit(() => listWithoutSecrets(api, served ?? typed, scope)).then((listing) => ({
+        ...listing,
+        byNamespace: groupBy(listing.objects, (object) => object.metadata.namespace),
+      }));
+    fetched.set(key, whole);
+    const { objects, refusals, byNamespace } = await whole;
+    const isNarrower = namespace !== undefined && served?.namespaced !== false;
+    return { objects: isNarrower ? (byNamespace.get(namespace) ?? []) : objects, refusals };
+  };
+  return { kinds, list };
+}
+
+async function listWithoutSecrets(
+  api: Api,
+  typed: Collection,
+  namespace: string | undefined,
+): Promise<Listing> {
+  const metadataOnly = ['Secret', 'ConfigMap'].includes(groupKindOf(typed));
+  const answer = await attempt(api.list(typed, { namespace, metadataOnly }));
+  if (answer instanceof UnreachableError) throw answer;
+  if (answer instanceof KindNotServedError) return { objects: [], refusals: [] };
+  return isApiError(answer)
+    ? { objects: [], refusals: [answer.message] }
+    : { objects: answer.map(slimmed), refusals: [] };
+}
+
+/** kubectl's last-applied annotation repeats the whole object, a Secret's values included. */
+function slimmed(object: KubeObject): KubeObject {
+  const { managedFields, ...metadata } = object.metadata;
+  const { 'kubectl.kubernetes.io/last-applied-configuration': lastApplied, ...annotations } =
+    annotationsOf(object);
+  return { ...object, metadata: { ...metadata, ...(metadata.annotations !== undefined && { annotations }) } };
+}
+
+/** The claims in these namespaces, their volumes, and the kinds that own them, however far up. */
+export async function readStorage(reader: LiveReader, namespaces: readonly string[]): Promise<Listing> {
+  const collections = new Map<string, Collection>();
+  let wanted: Collection[] = namespaces.map((namespace) => ({ ...CLAIMS, namespace }));
+  while (wanted.length > 0) {
+    for (const collection of wanted) collections.set(collectionKey(collection), collection);
+    const owners = (await listAll(reader, wanted)).objects.flatMap(ownerCollections);
+    wanted = uniqueBy(owners, collectionKey).filter((owner) => !collections.has(collectionKey(owner)));
+  }
+  const storage = await listAll(reader, [...collections.values()]);
+  // Without the volumes only the reclaim policy is unknown, which each claim then says itself.
+  return { ...storage, objects: [...storage.objects, ...(await reader.list(VOLUMES)).objects] };
+}
+
+function ownerCollections(object: KubeObject): Collection[] {
+  return listAt(object, 'metadata', 'ownerReferences').map((owner) => ({
+    apiVersion: stringAt(owner, 'apiVersion') ?? '',
+    kind: stringAt(owner, 'kind') ?? '',
+    namespace: object.metadata.namespace,
+  }));
+}
