@@ -23,3 +23,12 @@ export function uniqueBy<T>(items: Iterable<T>, keyOf: (item: T) => string): T[]
 export function compareText(a: string, b: string): number {
   return a < b ? -1 : a > b ? 1 : 0;
 }
+
+/** `compute`, run once for each distinct argument. */
+export function remembered<Key, Result>(compute: (key: Key) => Result): (key: Key) => Result {
+  const results = new Map<Key, Result>();
+  return (key) => {
+    if (!results.has(key)) results.set(key, compute(key));
+    return results.get(key) as Result;
+  };
+}

@@ -10,6 +10,8 @@ import type { Notice } from './report.js';
 export interface AppliedKustomization {
   manifest: Manifest;
   objects: Manifest[];
+  /** A part could not be built, which a gap explains. What `objects` lacks may still be applied. */
+  isIncomplete?: boolean;
 }
 
 /** What is applied to one cluster, before any chart is rendered. */

@@ -13,6 +13,10 @@ export const LIMITS = {
   /** The same, for a chart that installs itself. */
   recursiveFanOut: 100,
   renderSeconds: 60,
+  kustomizeSeconds: 120,
+  kustomizeFiles: 50_000,
+  fluxKustomizations: 20_000,
+  downloadSeconds: 120,
   programOutputBytes: 256 * MIB,
   connectSeconds: 8,
   requestSeconds: 70,

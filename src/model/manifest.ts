@@ -17,6 +17,8 @@ export interface Manifest {
    * `lineInValue` counts from 0 within a string of several lines. Undefined for a live object.
    */
   locate: (path?: FieldPath, lineInValue?: number) => Location | undefined;
+  /** What was assumed for the object to read as it does, such as the value of a variable. */
+  assumptions?: string[];
   /** Fields that differ from one render to the next. Only filled on request. */
   randomFields?: FieldPath[];
 }

@@ -104,10 +104,11 @@ function specReader({ object, locate }: Manifest): SpecReader {
     if (value === undefined) return undefined;
     const parsed = parse(value);
     if (parsed !== undefined) return parsed;
-    throw new InputError(
-      `${formatPath(fullPath)} must be ${expected}, not ${JSON.stringify(value)}`,
-      locate(fullPath),
-    );
+    const isVariable = typeof value === 'string' && value.includes('${');
+    const fault = isVariable
+      ? `is ${value}, and the repository does not show its value`
+      : `must be ${expected}, not ${JSON.stringify(value)}`;
+    throw new InputError(`${formatPath(fullPath)} ${fault}`, locate(fullPath));
   }
   return {
     flag: (...path) =>

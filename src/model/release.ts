@@ -88,7 +88,7 @@ export function readRelease(manifest: Manifest, assumptions: string[] = []): Rel
     storageNamespace: namespaceIn('storageNamespace'),
     policy: readPolicy(manifest),
     contents: { status: 'skipped' },
-    assumptions,
+    assumptions: [...assumptions, ...(manifest.assumptions ?? [])],
   };
 }
 

@@ -101,7 +101,7 @@ function leadsToFolder(link: string): boolean {
   return existsSync(link) && statSync(link).isDirectory();
 }
 
-function exclusions({ exclude, directory }: Config): (path: string, isFolder: boolean) => boolean {
+export function exclusions({ exclude, directory }: Config): (path: string, isFolder: boolean) => boolean {
   if (exclude.length === 0) return () => false;
   const patterns = ignore({ ignorecase: false, allowRelativePaths: true }).add(exclude);
   return (path, isFolder) =>

@@ -12,10 +12,16 @@ function remove(folder: string): void {
 // Covers Ctrl-C, which ends the process while `use` is still running.
 process.once('exit', () => open.forEach(remove));
 
-/** Lends a private, empty folder, and removes it afterwards. */
-export async function withScratch<Result>(use: (folder: string) => Promise<Result>): Promise<Result> {
+/** A private, empty folder that is removed when the process ends. */
+export function lastingScratch(): string {
   const folder = realpathSync(mkdtempSync(join(tmpdir(), 'holdfast-')));
   open.add(folder);
+  return folder;
+}
+
+/** Lends a private, empty folder, and removes it afterwards. */
+export async function withScratch<Result>(use: (folder: string) => Promise<Result>): Promise<Result> {
+  const folder = lastingScratch();
   try {
     return await use(folder);
   } finally {
