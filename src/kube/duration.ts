@@ -1,8 +1,10 @@
 const SECONDS_PER_UNIT = { ms: 0.001, s: 1, m: 60, h: 3600 };
+/** Megabytes would overflow the pattern's stack. */
+const LONGEST_TEXT = 1000;
 
 /** Seconds in a Go duration as Flux's CRDs allow it (`1h30m`, `1.5m`), or undefined if it is not one. */
 export function parseDuration(text: string): number | undefined {
-  if (!/^(\d+(\.\d+)?(ms|s|m|h))+$/.test(text)) return undefined;
+  if (text.length > LONGEST_TEXT || !/^(\d+(\.\d+)?(ms|s|m|h))+$/.test(text)) return undefined;
   let seconds = 0;
   for (const [, amount, unit] of text.matchAll(/([\d.]+)(ms|s|m|h)/g)) {
     seconds += Number(amount) * SECONDS_PER_UNIT[unit as keyof typeof SECONDS_PER_UNIT];
