@@ -1,4 +1,5 @@
 import type { Command, Option } from 'commander';
+import { RULES } from '../../commands/explain.js';
 
 /** What to offer for a value: these words (maybe none), or file names. */
 export type Offer = readonly string[] | 'files';
@@ -23,8 +24,9 @@ export interface Outline {
   commands: CommandOutline[];
 }
 
-/** A placeholder such as `<file>` or `[path...]` asks for file names. */
+/** A placeholder such as `<file>` or `[path...]` asks for file names, and `[rule]` for rule ids. */
 function offer(placeholder: string, choices: readonly string[] | undefined): Offer {
+  if (placeholder === 'rule') return RULES.map(({ id }) => id);
   return choices ?? (/file|path|dir|folder/.test(placeholder) ? 'files' : []);
 }
 
