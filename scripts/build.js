@@ -1,15 +1,39 @@
 import { spawnSync } from 'node:child_process';
-import { chmodSync, rmSync } from 'node:fs';
+import { chmodSync, existsSync, rmSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { fileURLToPath } from 'node:url';
 
+function node(...args) {
+  const { status } = spawnSync(process.execPath, args, { stdio: 'inherit' });
+  if (status !== 0) process.exit(status ?? 1);
+}
+
+const { env } = process;
 process.chdir(fileURLToPath(new URL('..', import.meta.url)));
+
+// A global install from a path or a git URL runs this in a bare clone.
+if (env.npm_config_global === 'true' && !existsSync('node_modules')) {
+  if (env._PACOTE_NO_PREPARE_ && env.npm_config_install_links !== 'true') {
+    console.error('Add --install-links. Without it, npm links the command to a clone that it then deletes.');
+    process.exit(1);
+  }
+  node(
+    env.npm_execpath,
+    'ci',
+    '--global=false',
+    '--prefix=.',
+    '--include=dev',
+    '--ignore-scripts',
+    '--no-audit',
+  );
+}
 
 // A file that has left src/ must not live on in the package.
 rmSync('dist', { recursive: true, force: true });
-const tsc = createRequire(import.meta.url).resolve('typescript/bin/tsc');
-const { status } = spawnSync(process.execPath, [tsc, '-p', 'tsconfig.build.json', '--noEmitOnError'], {
-  stdio: 'inherit',
-});
-if (status !== 0) process.exit(status ?? 1);
+node(
+  createRequire(import.meta.url).resolve('typescript/bin/tsc'),
+  '-p',
+  'tsconfig.build.json',
+  '--noEmitOnError',
+);
 chmodSync('dist/cli/main.js', 0o755);
