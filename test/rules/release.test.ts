@@ -1,0 +1,230 @@
+import { describe, expect, it } from 'vitest';
+import { audit } from '../../src/index.js';
+import { describeTarget } from '../../src/model/finding.js';
+import { chart, claim, helmRelease, object } from '../support/objects.js';
+import { tree } from '../support/tree.js';
+
+const retries = { install: { remediation: { retries: 3 } } };
+const retry = { strategy: { name: 'RetryOnFailure' } };
+const keep = { annotations: { 'helm.sh/resource-policy': 'keep' } };
+const configMap = object('v1', 'ConfigMap', 'settings');
+const storageClass = object('storage.k8s.io/v1', 'StorageClass', 'fast', { provisioner: 'example.com' });
+const widgets = object('apiextensions.k8s.io/v1', 'CustomResourceDefinition', 'widgets.example.com', {
+  spec: {
+    group: 'example.com',
+    scope: 'Namespaced',
+    names: { kind: 'Widget', plural: 'widgets' },
+    versions: [{ name: 'v1' }],
+  },
+});
+
+const statefulSet = (whenDeleted) =>
+  object('apps/v1', 'StatefulSet', 'db', {
+    spec: {
+      replicas: 2,
+      persistentVolumeClaimRetentionPolicy: { whenDeleted },
+      volumeClaimTemplates: [claim('data')],
+    },
+  });
+
+const daemonSet = (path) =>
+  object('apps/v1', 'DaemonSet', 'node', {
+    spec: { template: { spec: { volumes: [{ name: 'host', hostPath: { path } }] } } },
+  });
+
+const hook = (event, command) =>
+  object('batch/v1', 'Job', 'job', {
+    metadata: { annotations: { 'helm.sh/hook': event } },
+    spec: {
+      template: { spec: { restartPolicy: 'Never', containers: [{ name: 'main', image: 'tools', command }] } },
+    },
+  });
+const cleanup = (script) => hook('post-delete', ['sh', '-c', script]);
+
+/** Audits the release `db` over a chart of these objects, and keeps what the release rules say. */
+async function auditOf(objects, spec = retries, { files, ...options } = {}) {
+  const cwd = tree({
+    'db.yaml': helmRelease('db', spec),
+    ...chart('charts/db', { 'all.yaml': objects }),
+    ...files,
+  });
+  const report = await audit({ cwd, offline: true, ...options });
+  const onReleases = (entries) => entries.filter(({ subject }) => subject?.kind === 'HelmRelease');
+  return { findings: onReleases(report.findings), unchecked: onReleases(report.unchecked) };
+}
+
+const brief = ({ findings, unchecked }) => [
+  ...findings.map(({ severity, rule, destroys }) =>
+    [severity, rule.replace('remediation-', ''), ...destroys.map(describeTarget)].join(' '),
+  ),
+  ...unchecked.map(({ code }) => `unchecked ${code}`),
+];
+
+const PROGRESS = 'note restarts-rollout';
+const CLAIM = 'destroys-data PersistentVolumeClaim apps/data';
+
+describe.concurrent('what an uninstall takes', () => {
+  it.each([
+    ['a claim in the manifest', [claim('data')], `warning ${CLAIM}`],
+    ['no claim that is kept', [claim('data', keep)], PROGRESS],
+    [
+      'no claim with any other resource policy',
+      [claim('data', { annotations: { 'helm.sh/resource-policy': 'delete' } })],
+      PROGRESS,
+    ],
+    [
+      "a StatefulSet's claims under Delete",
+      [statefulSet('Delete')],
+      `warning ${CLAIM}-db-0 PersistentVolumeClaim apps/data-db-1`,
+    ],
+    ["no StatefulSet's claims under Retain", [statefulSet('Retain')], PROGRESS],
+    ['a templated CRD', [widgets], 'warning destroys-data CustomResourceDefinition widgets.example.com'],
+    ['a StorageClass', [storageClass], 'warning removes-infrastructure StorageClass fast'],
+    ['a CNI node plugin', [daemonSet('/opt/cni/bin')], 'warning removes-infrastructure DaemonSet apps/node'],
+    ['no infrastructure with a log shipper', [daemonSet('/var/log')], PROGRESS],
+    ['what a hook deletes by name', [cleanup('kubectl delete pvc data')], `error ${CLAIM}`],
+    [
+      'a kept claim that a hook deletes',
+      [claim('data', keep), cleanup('kubectl delete pvc data')],
+      `error ${CLAIM}`,
+    ],
+    [
+      'what a hook deletes by label',
+      [cleanup('kubectl delete pvc -l app=db')],
+      'error destroys-data every PersistentVolumeClaim in apps labelled app=db',
+    ],
+    ['nothing with a hook that only prints the command', [cleanup('echo kubectl delete pvc data')], PROGRESS],
+    [
+      'who knows what, with a hook that is a binary',
+      [hook('pre-delete', ['/cleanup'])],
+      'unchecked hook-opaque',
+    ],
+    [
+      'who knows what, with an unknown kind that asks for storage',
+      [object('example.com/v1', 'Db', 'a', { spec: { storage: { size: '1Gi' } } })],
+      'unchecked kind-unknown',
+    ],
+    [
+      'nothing with an unknown kind that does not',
+      [object('example.com/v1', 'Route', 'a', { spec: { host: 'a' } })],
+      PROGRESS,
+    ],
+  ])('%s', async (_, objects, expected) => expect(brief(await auditOf(objects))).toEqual([expected]));
+
+  it.each([
+    [
+      'no claim of a StatefulSet that is orphaned',
+      [statefulSet('Delete')],
+      { deletionPropagation: 'orphan' },
+      PROGRESS,
+    ],
+    [
+      'a claim of its own even when it orphans',
+      [claim('data')],
+      { deletionPropagation: 'orphan' },
+      `warning ${CLAIM}`,
+    ],
+    [
+      'nothing through hooks that are disabled',
+      [cleanup('kubectl delete pvc data')],
+      { disableHooks: true },
+      PROGRESS,
+    ],
+  ])('%s', async (_, objects, uninstall, expected) => {
+    expect(brief(await auditOf(objects, { ...retries, uninstall }))).toEqual([expected]);
+  });
+
+  it('no CRD from crds/', async () => {
+    expect(
+      brief(await auditOf([configMap], retries, { files: { 'charts/db/crds/widgets.yaml': widgets } })),
+    ).toEqual([PROGRESS]);
+  });
+
+  const child = (spec, metadata) => [
+    helmRelease('child', { install: retry, upgrade: retry, ...spec }, metadata),
+  ];
+  const files = chart('charts/child', { 'all.yaml': [cleanup('kubectl delete pvc data')] });
+
+  it("a child's data, under the parent's name and in spite of the parent's disableHooks", async () => {
+    const report = await auditOf(child(), { ...retries, uninstall: { disableHooks: true } }, { files });
+    expect(brief(report)).toEqual([`error ${CLAIM}`]);
+    expect(report.findings[0].subject.name).toBe('db');
+    expect(report.findings[0].chain.map(({ file }) => file)).toEqual([
+      'db.yaml',
+      'db.yaml',
+      'charts/db/templates/all.yaml',
+      'charts/child/templates/all.yaml',
+      'charts/child/templates/all.yaml',
+    ]);
+  });
+
+  it.each([
+    ['kept', child({}, keep)],
+    ['suspended', child({ suspend: true })],
+  ])('nothing of a child that is %s', async (_, objects) => {
+    expect(brief(await auditOf(objects, retries, { files }))).toEqual([PROGRESS]);
+  });
+});
+
+describe.concurrent('the severity of lost data', () => {
+  it('is an error when an upgrade gets there', async () => {
+    const spec = { upgrade: { remediation: { retries: 1, strategy: 'uninstall' } } };
+    expect(brief(await auditOf([claim('data')], spec))).toEqual([`error ${CLAIM}`]);
+  });
+
+  it.each([
+    ['a CRD has objects elsewhere', widgets, { 'widget.yaml': object('example.com/v1', 'Widget', 'a') }],
+    ['a Namespace holds objects of others', object('v1', 'Namespace', 'apps'), {}],
+    [
+      'a claim is defined elsewhere too',
+      claim('data'),
+      { 'claim.yaml': claim('data', { namespace: 'apps' }) },
+    ],
+  ])('is an error when %s', async (_, doomed, files) => {
+    const { findings } = await auditOf([doomed], retries, { files });
+    expect(findings.map(({ severity }) => severity)).toEqual(['error']);
+    expect(findings[0].chain.at(-1).message).toContain('apart from this release');
+  });
+
+  it('stays open when a binary hook might take more', async () => {
+    expect(brief(await auditOf([claim('data'), hook('post-delete', ['/cleanup'])]))).toEqual([
+      `warning ${CLAIM}`,
+      'unchecked hook-opaque',
+    ]);
+  });
+});
+
+describe.concurrent('the failure policy', () => {
+  const both = { install: { ...retries.install, ...retry }, upgrade: retry };
+  it.each([
+    ['is safe with no remediation block', {}, {}, []],
+    ['is safe with RetryOnFailure beside a remediation block', both, {}, []],
+    ['is not safe below v1.4', both, { controllerVersion: '1.3.0' }, [`warning ${CLAIM}`]],
+    ['is safe under the gate', retries, { featureGates: { DefaultToRetryOnFailure: true } }, []],
+    ['is incomplete with a strategy on install alone', { install: retry }, {}, ['warning retry-incomplete']],
+    [
+      'is complete with the gate',
+      { install: retry },
+      { featureGates: { DefaultToRetryOnFailure: true } },
+      [],
+    ],
+    [
+      'is complete with a chosen RemediateOnFailure',
+      { install: retry, upgrade: { strategy: { name: 'RemediateOnFailure' } } },
+      {},
+      [],
+    ],
+  ])('%s', async (_, spec, options, expected) =>
+    expect(brief(await auditOf([claim('data')], spec, options))).toEqual(expected),
+  );
+
+  it.each([
+    ['post-install', false],
+    ['post-install,post-upgrade', true],
+  ])('with a %s hook is fixable: %s', async (event, fixable) => {
+    const { findings } = await auditOf([claim('data'), hook(event, ['/migrate'])]);
+    expect(findings).toMatchObject([
+      { fixable, cure: expect.stringContaining(fixable ? 'Set strategy' : 'might never run') },
+    ]);
+  });
+});
