@@ -4,7 +4,7 @@ import { describe, expect, it } from 'vitest';
 import { parseConfig } from '../../src/commands/config/parse.js';
 import { configJsonSchema } from '../../src/commands/config/schema.js';
 import { audit } from '../../src/index.js';
-import { holdfast } from '../support/cli.js';
+import { holdfast, PROJECT } from '../support/cli.js';
 import { chart, claim, helmRelease, object } from '../support/objects.js';
 import { toYaml, tree, writeFiles } from '../support/tree.js';
 
@@ -49,6 +49,15 @@ describe('holdfast.yaml', () => {
       'holdfast.yaml',
     );
     expect(config).toMatchObject({ ignores: [], severities: { 'retry-incomplete': 'off' } });
+  });
+
+  it('is read as the manual writes it', () => {
+    const [, example] = /```yaml\n([^]*?)```/.exec(readFileSync(join(PROJECT, 'docs/config.md'), 'utf8'));
+    expect(parseConfig(example, '/repo/holdfast.yaml')).toMatchObject({
+      sources: [{ path: '/internal-charts' }],
+      hooks: [{ deletes: [{ apiVersion: 'v1' }] }],
+      baseline: '/repo/ci/holdfast-baseline.json',
+    });
   });
 
   it('has its schema published', async () => {

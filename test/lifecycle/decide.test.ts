@@ -80,9 +80,9 @@ describe('what Flux does next', () => {
       'install! upgrade! upgrade! upgrade ready',
     ],
     [
-      'hands the retry to the upgrade settings',
+      'hands the retry to the upgrade settings, whose uninstall leaves no install retry',
       { install: retry, upgrade: remediate({ retries: 1, strategy: 'uninstall' }) },
-      'install! upgrade! uninstall install ready',
+      'install! upgrade! uninstall stalled',
     ],
     [
       'has nothing to roll a first revision back to',
