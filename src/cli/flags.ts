@@ -45,11 +45,7 @@ export function withExamples(command: Command, examples: [about: string, command
 
 /** The flags behind SourceOptions, under the same names. */
 export function withSourceFlags(command: Command): Command {
-  return command
-    .option('-f, --values <file>', 'values for the charts that you name, as in Helm (repeatable)', repeated)
-    .option('--set <key=value>', 'one such value, as in Helm (repeatable)', repeated)
-    .option('--release-name <name>', 'release name for a chart that no release installs')
-    .option('-n, --namespace <name>', 'namespace for what names none')
+  return withInputFlags(command)
     .option('--kube-version <version>', 'Kubernetes version that templates see')
     .option('--api-versions <list>', 'further API versions that templates see', commaSeparated)
     .option('--controller-version <version>', "helm-controller's version, such as 1.5.0")
@@ -57,7 +53,16 @@ export function withSourceFlags(command: Command): Command {
       '--feature-gates <list>',
       "helm-controller's gates, such as DefaultToRetryOnFailure=true",
       featureGates,
-    )
+    );
+}
+
+/** Those of them that say nothing about the cluster, for a command that can ask it. */
+export function withInputFlags(command: Command): Command {
+  return command
+    .option('-f, --values <file>', 'values for the charts that you name, as in Helm (repeatable)', repeated)
+    .option('--set <key=value>', 'one such value, as in Helm (repeatable)', repeated)
+    .option('--release-name <name>', 'release name for a chart that no release installs')
+    .option('-n, --namespace <name>', 'namespace for what names none')
     .option('--offline', 'download no chart')
     .option('--config <file>', 'config file (default: holdfast.yaml)')
     .option('--no-cache', 'neither read nor write the cache');
