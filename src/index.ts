@@ -4,3 +4,7 @@ export type { Report } from './model/report.js';
 export { audit, type AuditOptions } from './commands/audit.js';
 export { simulate, type SimulateOptions } from './commands/simulate.js';
 export type { Simulation } from './model/simulation.js';
+export { apply, type ApplyOptions } from './commands/apply.js';
+export type { ApplyResult, ObjectChange } from './model/apply.js';
+export { sweep, sweepHook, type SweepHookOptions, type SweepOptions } from './commands/sweep.js';
+export type { SweepResult } from './model/sweep.js';

@@ -1,12 +1,21 @@
 import { Command } from 'commander';
 import { VERSION } from '../model/version.js';
+import { addApply } from './commands/apply.js';
 import { addAudit } from './commands/audit.js';
 import { addSimulate } from './commands/simulate.js';
+import { addSweep } from './commands/sweep.js';
 import { addCompletion } from './commands/completion.js';
 import { addExplain } from './commands/explain.js';
 
 /** Each command's file adds its flags, and loads its implementation only when it runs. */
-const COMMANDS: ((program: Command) => void)[] = [addAudit, addSimulate, addExplain, addCompletion];
+const COMMANDS: ((program: Command) => void)[] = [
+  addAudit,
+  addSimulate,
+  addApply,
+  addSweep,
+  addExplain,
+  addCompletion,
+];
 
 export function buildProgram(): Command {
   const program = new Command('holdfast')

@@ -2,7 +2,7 @@ import { listAt, mappingAt, numberAt, stringAt } from '../kube/fields.js';
 import { groupKindOf, type KubeObject } from '../kube/object.js';
 import type { Config } from '../model/config.js';
 import { listed } from '../model/words.js';
-import { holdingOf } from './holdings.js';
+import { holdingOf, kindMayHoldData } from './holdings.js';
 
 /**
  * What is lost when `before` is deleted with orphan propagation and `after` is created in its place,
@@ -21,6 +21,8 @@ export function replaceLosses(
   // Orphaning does not help here: an operator may clean up by itself, or not adopt what it finds.
   if (holds === 'data') return [`A replace deletes this ${before.kind}, ${effect}.`];
   if (holds === 'unknown') return [`holdfast does not know what goes with a deleted ${kind}.`];
+  if (kindMayHoldData(before.kind, config) && !config.kinds.some((entry) => entry.kind === kind))
+    return [`This kind can own volumes, and a new ${before.kind} may not take up those of the old one.`];
   return kind === 'Secret' || kind === 'ConfigMap' ? droppedKeys(before, after) : [];
 }
 

@@ -16,13 +16,17 @@ export function locationIn(file: string, sourceLines: readonly string[], line: n
 
 /**
  * The Kubernetes objects in YAML or JSON text, with each `List` opened. Other documents are passed over.
- * `complete` may first supply what a document lacks to be an object.
+ * `complete` may first supply what a document lacks to be an object, or throw.
  */
-export function parseManifests(text: string, file: string, complete = (value: unknown) => value): Manifest[] {
+export function parseManifests(
+  text: string,
+  file: string,
+  complete: (value: unknown, line: () => number) => unknown = (value) => value,
+): Manifest[] {
   let sourceLines: string[] | undefined;
   return parseYaml(text, file).flatMap((document) => {
     const manifestsIn = (written: unknown, prefix: FieldPath): Manifest[] => {
-      const value = complete(written);
+      const value = complete(written, () => document.lineOf(prefix));
       const items = stringAt(value, 'kind')?.endsWith('List') ? listAt(value, 'items') : [];
       if (items.length > 0)
         return items.flatMap((item, index) => manifestsIn(item, [...prefix, 'items', index]));

@@ -1,4 +1,4 @@
-import { listAt, stringAt, type Mapping } from '../kube/fields.js';
+import { listAt, mappingAt, stringAt, stringsAt, type Mapping } from '../kube/fields.js';
 import { describeRef, isKubeObject, refOf, type KubeObject, type ObjectRef } from '../kube/object.js';
 import { InputError } from '../model/errors.js';
 import { LIMITS } from '../model/limits.js';
@@ -165,6 +165,14 @@ export class Api {
     const path = `${await this.objectPath(pod)}/log`;
     const { body } = await this.transport.send({ path, query, accept: '*/*' });
     return typeof body === 'string' ? body : JSON.stringify(body);
+  }
+
+  async whoAmI(): Promise<{ username?: string; groups: string[] }> {
+    const review = { apiVersion: 'authentication.k8s.io/v1', kind: 'SelfSubjectReview' };
+    const path = await this.collectionPath(review, undefined);
+    const { body } = await this.transport.send({ method: 'POST', path, body: review });
+    const user = mappingAt(body, 'status', 'userInfo');
+    return { username: stringAt(user, 'username'), groups: stringsAt(user, 'groups') };
   }
 
   /** Asks again, at growing intervals, until `isDone` says yes (true) or the time is up (false). */

@@ -51,7 +51,10 @@ export function isApiError(error: unknown): error is ApiError {
   return [StatusError, UnreachableError, KindNotServedError].some((type) => error instanceof type);
 }
 
-export function hasReason(error: unknown, reason: string): error is StatusError {
+export function hasReason<Reason extends string>(
+  error: unknown,
+  reason: Reason,
+): error is StatusError & { reason: Reason } {
   return error instanceof StatusError && error.reason === reason;
 }
 

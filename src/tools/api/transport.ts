@@ -47,6 +47,7 @@ export class Transport {
   private readonly protocol: typeof http | typeof https;
   private readonly signal?: AbortSignal;
   private session?: { credentials: Promise<Credentials>; startedAt: number };
+  private timeoutsInARow = 0;
   private readonly agents: http.Agent[] = [];
 
   constructor(
@@ -64,7 +65,9 @@ export class Transport {
     // A throttled request keeps its place while it waits, which slows the others down too.
     return this.queue(async () => {
       for (let retries = 0; ; retries++) {
+        if (this.timeoutsInARow >= PARALLEL_REQUESTS) this.giveUp(new Error('it has stopped answering'));
         const response = await this.exchange(request, await this.credentials());
+        this.timeoutsInARow = 0;
         const { httpCode, retryAfterSeconds = httpCode === 429 ? 1 : undefined } = response;
         if (httpCode >= 200 && httpCode < 300) return response;
         if (httpCode === 401 && retries === 0) this.session = undefined;
@@ -112,6 +115,9 @@ export class Transport {
         },
       );
       timer = setTimeout(() => {
+        // Hundreds of queued requests must not each wait out a dead server, nor give up on it for good.
+        this.timeoutsInARow++;
+        setTimeout(() => (this.timeoutsInARow = 0), LONGEST_PAUSE_SECONDS * 1000).unref();
         reject(new Error(`no answer within ${timeoutSeconds} s`));
         outgoing.destroy();
       }, timeoutSeconds * 1000);

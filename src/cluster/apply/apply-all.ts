@@ -1,0 +1,124 @@
+import { describeRef, identityOf, refOf, type ObjectRef } from '../../kube/object.js';
+import type { ApplyResult, ObjectChange } from '../../model/apply.js';
+import type { Manifest } from '../../model/manifest.js';
+import type { Progress } from '../../model/run.js';
+import { hasReason } from '../../tools/api/errors.js';
+import { carryOut, finishInterrupted, serverSideApply } from './carry-out.js';
+import type { ApplyContext } from './context.js';
+import { inStages, prerequisiteOf } from './order.js';
+import { planObject } from './plan.js';
+import { stepFor, type Step } from './step.js';
+import { targetsOf } from './targets.js';
+
+export interface RunOptions {
+  dryRun: boolean;
+  onPlan?: (plan: ApplyResult) => void | Promise<void>;
+  onProgress?: (progress: Progress) => void;
+}
+
+/** For a new CRD to be served, or a new Namespace to get its ServiceAccount. */
+const SETTLING_SECONDS = 15;
+
+/** Plans every object, and writes only if none is refused. A failure ends the run after its stage. */
+export async function applyAll(
+  manifests: readonly Manifest[],
+  context: ApplyContext,
+  options: RunOptions,
+): Promise<ApplyResult> {
+  const { dryRun, onPlan, onProgress } = options;
+  const targets = new Map(
+    (await targetsOf(manifests, context)).map((target) => [identityOf(refOf(target.object)), target]),
+  );
+  const unfinished = (await context.journal.unfinished()).map(({ old }) => refOf(old));
+  const counting = (task: string): (() => void) => {
+    let done = 0;
+    return () => onProgress?.({ task, done: ++done, total: targets.size });
+  };
+
+  const planned = counting('Planning');
+  const steps = await Promise.all(
+    [...targets.values()].map((target) => planTarget(target, context, dryRun).finally(planned)),
+  );
+  const stages = inStages(steps.map((step) => deferIfCurable(step, steps)));
+  const changes = new Map(stages.flat().map((step) => [step, step.change]));
+  const result = (): ApplyResult => {
+    const objects = [...changes.values()].map((change) =>
+      located(change, targets.get(identityOf(change.subject))),
+    );
+    const outside = (ref: ObjectRef): boolean => !targets.has(identityOf(ref));
+    const { context: name } = context.api.cluster;
+    return {
+      schemaVersion: 1,
+      ok: objects.every(isSound),
+      dryRun,
+      context: name,
+      objects,
+      unfinished: unfinished.filter(outside),
+    };
+  };
+  await onPlan?.(result());
+
+  const written = counting('Applying');
+  const run = async (step: Step): Promise<void> => {
+    changes.set(step, await perform(step, context));
+    written();
+  };
+  const mayGoOn = (): boolean => !dryRun && [...changes.values()].every(isSound);
+  for (const stage of stages) {
+    if (mayGoOn()) await Promise.all(stage.filter((step) => !step.replacement).map(run));
+    // One at a time, so that at most one object is ever missing.
+    for (const step of stage.filter(({ replacement }) => replacement)) if (mayGoOn()) await run(step);
+  }
+  return result();
+}
+
+function isSound({ action, outcome }: ObjectChange): boolean {
+  return action !== 'refuse' && outcome !== 'failed';
+}
+
+function located(change: ObjectChange, manifest?: Manifest): ObjectChange {
+  const location = manifest?.locate();
+  return location ? { ...change, file: location.file, line: location.line } : change;
+}
+
+/** A replace that an earlier run began is finished first, since its object is missing until then. */
+async function planTarget({ object }: Manifest, context: ApplyContext, dryRun: boolean): Promise<Step> {
+  const resumed = await finishInterrupted(object, context, dryRun);
+  if (resumed && resumed.outcome !== 'done') return { desired: object, change: resumed };
+  const step = await planObject(object, context);
+  if (!resumed) return step;
+  const isSettled = step.change.action === 'update' || step.change.action === 'unchanged';
+  return {
+    ...step,
+    change: isSettled
+      ? resumed
+      : { ...step.change, notes: ['An earlier replace of it was finished first.', ...step.change.notes] },
+  };
+}
+
+function deferIfCurable(step: Step, steps: readonly Step[]): Step {
+  const prerequisite = prerequisiteOf(step, steps);
+  if (!prerequisite) return step;
+  const notes = [`It can be checked only once ${describeRef(prerequisite.change.subject)} is applied.`];
+  const isNew = prerequisite.change.action === 'create' || !step.live;
+  return { ...stepFor(step.desired, isNew ? 'create' : 'update', { notes }), isDeferred: true };
+}
+
+async function perform(planned: Step, context: ApplyContext): Promise<ObjectChange> {
+  const step = planned.isDeferred ? await planOnceSettled(planned, context) : planned;
+  return carryOut(step, context, serverSideApply);
+}
+
+async function planOnceSettled(deferred: Step, context: ApplyContext): Promise<Step> {
+  const { api, timeoutSeconds } = context;
+  let step = deferred;
+  await api.waitUntil(
+    async () => {
+      step = await planObject(deferred.desired, context);
+      if (step.rejection) api.discovery.forget();
+      return !step.rejection || hasReason(step.rejection, 'Invalid') || hasReason(step.rejection, 'Conflict');
+    },
+    Math.min(timeoutSeconds, SETTLING_SECONDS),
+  );
+  return step;
+}

@@ -1,0 +1,53 @@
+import { builtInKind } from '../../kube/kinds.js';
+import { groupKindOf, qualifiedName, type ObjectRef } from '../../kube/object.js';
+import type { Config } from '../../model/config.js';
+import type { Api } from '../../tools/api.js';
+import { Journal } from './journal.js';
+import type { Author } from './ownership.js';
+
+/** How far a replace may go. Objects are named as `Kind/name` or `Kind/namespace/name`. */
+export interface ReplaceOptions {
+  /** Objects to replace though that disturbs something: pods that cannot be adopted, an address that may change. */
+  allowDisruption?: string[];
+  /** Objects to replace though that loses data. */
+  dangerousReplace?: string[];
+  /** How long to wait for a deleted object to go. Default: 60. */
+  timeoutSeconds?: number;
+  /** The journal's folder. Default: `$XDG_STATE_HOME/holdfast/journal`. */
+  journal?: string;
+}
+
+export interface ApplyContext extends Required<Omit<ReplaceOptions, 'journal'>> {
+  api: Api;
+  config: Pick<Config, 'kinds'>;
+  author: Author;
+  forceConflicts: boolean;
+  journal: Journal;
+}
+
+export function applyContext(
+  parts: Pick<ApplyContext, 'api' | 'config' | 'author' | 'forceConflicts'>,
+  { allowDisruption = [], dangerousReplace = [], timeoutSeconds = 60, journal }: ReplaceOptions,
+): ApplyContext {
+  return {
+    ...parts,
+    allowDisruption,
+    dangerousReplace,
+    timeoutSeconds,
+    journal: new Journal(parts.api, journal),
+  };
+}
+
+/** How a flag names this object. */
+export function flagName(ref: ObjectRef): string {
+  return `${ref.kind}/${qualifiedName(ref)}`;
+}
+
+export function isNamedBy(name: string, ref: ObjectRef): boolean {
+  const [kind = '', ...rest] = name.split('/');
+  const spellings = [ref.kind, groupKindOf(ref), ...(builtInKind(ref)?.shortNames ?? [])];
+  return (
+    spellings.some((spelling) => spelling.toLowerCase() === kind.toLowerCase()) &&
+    [ref.name, qualifiedName(ref)].includes(rest.join('/'))
+  );
+}

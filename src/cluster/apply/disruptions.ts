@@ -1,0 +1,111 @@
+/** What a replace disturbs without losing data. Each of these takes the user's consent. */
+
+import { isDeepStrictEqual } from 'node:util';
+import { listAt, mappingAt, numberAt, stringAt, stringsAt, valueAt } from '../../kube/fields.js';
+import { groupKindOf, labelsOf, type KubeObject } from '../../kube/object.js';
+import { formatSelector, matchesSelector, selectorFrom } from '../../kube/selector.js';
+import { holdingOf } from '../../loss/holdings.js';
+import { listed } from '../../model/words.js';
+import type { Api } from '../../tools/api.js';
+import { attempt, hasReason, isApiError } from '../../tools/api/errors.js';
+import type { ApplyContext } from './context.js';
+import { serviceType } from './service-addresses.js';
+
+type Check = (live: KubeObject, next: KubeObject, api: Api) => string[] | Promise<string[]>;
+
+const POD = { apiVersion: 'v1', kind: 'Pod' };
+const REPLICA_SET = { apiVersion: 'apps/v1', kind: 'ReplicaSet' };
+const RUN_ON = 'would run on beside the new pods until you delete them';
+
+const CHECKS = new Map<string, Check>([
+  ['Service', serviceDisruptions],
+  ['Pod', () => ['Its containers stop, and what they kept outside of claims is gone.']],
+  [
+    'Job.batch',
+    (live) => (numberAt(live, 'status', 'active') ? [`It is still running: its pods ${RUN_ON}.`] : []),
+  ],
+  ['Deployment.apps', unadopted(REPLICA_SET, RUN_ON)],
+  ['ReplicaSet.apps', unadopted(POD, RUN_ON)],
+  ['DaemonSet.apps', unadopted(POD, RUN_ON)],
+  [
+    'StatefulSet.apps',
+    unadopted(POD, 'would keep it from starting any pod until you relabel or delete them'),
+  ],
+  ['RoleBinding.rbac.authorization.k8s.io', ownRights],
+  ['ClusterRoleBinding.rbac.authorization.k8s.io', ownRights],
+]);
+
+export async function disruptionsOf(
+  live: KubeObject,
+  next: KubeObject,
+  context: ApplyContext,
+): Promise<string[]> {
+  const ofItsKind = (await CHECKS.get(groupKindOf(live))?.(live, next, context.api)) ?? [];
+  const { holds, effect } = holdingOf(live, context.config);
+  const finalizers = stringsAt(live, 'metadata', 'finalizers');
+  const consequence = holds === 'infrastructure' ? `, ${effect}` : '';
+  const cleanup = `Deleting it waits for the cleanup behind ${listed(finalizers)}${consequence}.`;
+  return finalizers.length > 0 ? [...ofItsKind, cleanup] : ofItsKind;
+}
+
+function serviceDisruptions(live: KubeObject): string[] {
+  const addresses = listAt(live, 'status', 'loadBalancer', 'ingress').flatMap(
+    (entry) => stringAt(entry, 'ip') ?? stringAt(entry, 'hostname') ?? [],
+  );
+  const current = addresses.length > 0 ? ` (${listed(addresses)})` : '';
+  const hasSelector = Object.keys(mappingAt(live, 'spec', 'selector')).length > 0;
+  return [
+    ...(serviceType(live) === 'LoadBalancer'
+      ? [`Its load balancer is released, so its address${current} may change.`]
+      : []),
+    ...(hasSelector
+      ? []
+      : ['It has no selector, and Kubernetes deletes a hand-made Endpoints object with its Service.']),
+  ];
+}
+
+/** The objects of a kind that a workload's selector picks. */
+export function selectedBy(workload: KubeObject, kind: typeof POD, api: Api): Promise<KubeObject[]> {
+  const labelSelector = formatSelector(selectorFrom(valueAt(workload, 'spec', 'selector')));
+  return api.list(kind, { namespace: workload.metadata.namespace, labelSelector, metadataOnly: true });
+}
+
+function unadopted(dependent: typeof POD, consequence: string): Check {
+  return async (live, next, api) => {
+    const [before, after] = [live, next].map((object) => selectorFrom(valueAt(object, 'spec', 'selector')));
+    if (!after || isDeepStrictEqual(before, after)) return [];
+    const found = await attempt(selectedBy(live, dependent, api));
+    if (hasReason(found, 'Forbidden'))
+      return [`Whether the new selector adopts the old pods is unknown: ${found.message}`];
+    if (isApiError(found)) throw found;
+    const missed = found
+      .filter((object) =>
+        listAt(object.metadata, 'ownerReferences').some(
+          (owner) => valueAt(owner, 'uid') === live.metadata.uid,
+        ),
+      )
+      .filter((object) => !matchesSelector(after, labelsOf(object)))
+      .map(({ kind, metadata }) => `${kind} ${metadata.name}`);
+    if (missed.length === 0) return [];
+    return [`The new selector does not adopt ${listed(missed, 3)}. The old pods ${consequence}.`];
+  };
+}
+
+/** Whoever deletes the binding that gives them their rights can neither create the new one nor put the old one back. */
+async function ownRights(live: KubeObject, _next: KubeObject, api: Api): Promise<string[]> {
+  const user = await attempt(api.whoAmI());
+  if (isApiError(user)) return [`Whether this run's own rights rest on it is unknown: ${user.message}`];
+  const { username, groups } = user;
+  const isSelf = (subject: unknown): boolean => {
+    const [kind, name = '', namespace] = ['kind', 'name', 'namespace'].map((field) =>
+      stringAt(subject, field),
+    );
+    if (kind === 'Group') return groups.includes(name);
+    const account = `system:serviceaccount:${namespace ?? live.metadata.namespace ?? ''}:${name}`;
+    return username === (kind === 'ServiceAccount' ? account : name);
+  };
+  if (groups.includes('system:masters') || !listAt(live, 'subjects').some(isSelf)) return [];
+  return [
+    'It grants rights to the user of this run, who may lack the right to create anything once it is deleted.',
+  ];
+}

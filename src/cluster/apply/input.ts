@@ -1,0 +1,75 @@
+import { readdirSync, statSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { isMapping, stringAt, valueAt } from '../../kube/fields.js';
+import type { KubeObject } from '../../kube/object.js';
+import { compareText } from '../../model/collections.js';
+import { InputError } from '../../model/errors.js';
+import { withoutSource, type Location, type Manifest } from '../../model/manifest.js';
+import { parseManifests } from '../../model/parse-manifests.js';
+import { decodeText, fileError, readText } from '../../tools/files.js';
+
+export interface ApplyInput {
+  /** Files and folders of YAML or JSON; `-` stands for `stdin`. */
+  paths?: string[];
+  /** Read the folders below a folder too. */
+  recursive?: boolean;
+  stdin?: Uint8Array | string;
+  /** Objects in memory, beside or in place of `paths`. */
+  objects?: readonly object[];
+}
+
+/** Unlike an audit, an apply passes over no document: one that is no object is an error. */
+export function readInput(input: ApplyInput, cwd: string): Manifest[] {
+  const { paths = [], recursive = false, stdin = '', objects = [] } = input;
+  const read = (text: string, file: string): Manifest[] =>
+    parseManifests(text, file, (value, line) =>
+      isList(value) ? value : checked(value, 'this document', () => ({ file, line: line() })),
+    );
+
+  const manifests = [
+    ...paths.flatMap((path) => {
+      if (path === '-') return read(decodeText(Buffer.from(stdin)), path);
+      if (path === '') throw new InputError('an empty path names no file.');
+      return filesAt(resolve(cwd, path), recursive).flatMap((file) => read(readText(file), file));
+    }),
+    // As it will be sent: without undefined fields, and beyond the caller's later changes.
+    ...objects.map((object, index) =>
+      withoutSource(checked(JSON.parse(JSON.stringify(object)), `objects[${index}]`)),
+    ),
+  ];
+  if (manifests.length === 0 && !input.objects) throw new InputError('the input holds no objects to apply.');
+  return manifests;
+}
+
+function isList(value: unknown): boolean {
+  return stringAt(value, 'kind')?.endsWith('List') === true && Array.isArray(valueAt(value, 'items'));
+}
+
+function checked(value: unknown, what: string, locate?: () => Location): KubeObject {
+  if (!isMapping(value)) throw new InputError(`${what} is not a Kubernetes object.`, locate?.());
+  if (stringAt(value, 'apiVersion')?.startsWith('kustomize.config.k8s.io/'))
+    throw new InputError(
+      'apply builds no kustomization. Pipe it in: kustomize build . | holdfast apply -f -',
+      locate?.(),
+    );
+  const missing = ['apiVersion', 'kind', 'metadata.name'].find(
+    (field) => !stringAt(value, ...field.split('.')),
+  );
+  if (missing) throw new InputError(`${what} has no ${missing}, or one that is not text.`, locate?.());
+  return value as KubeObject;
+}
+
+/** As in kubectl: a folder's .yaml, .yml and .json files. Links to folders are not followed. */
+function filesAt(path: string, recursive: boolean): string[] {
+  try {
+    if (!statSync(path).isDirectory()) return [path];
+    const entries = readdirSync(path, { withFileTypes: true }).sort((a, b) => compareText(a.name, b.name));
+    return entries.flatMap((entry) => {
+      const child = join(path, entry.name);
+      if (entry.isDirectory()) return recursive && !entry.name.startsWith('.') ? filesAt(child, true) : [];
+      return /\.(ya?ml|json)$/.test(entry.name) ? [child] : [];
+    });
+  } catch (error) {
+    throw error instanceof InputError ? error : fileError('read it', path, error);
+  }
+}

@@ -1,0 +1,72 @@
+import { formatPath, stringAt } from '../../kube/fields.js';
+import { isImmutableRefusal, refusedChanges } from '../../kube/immutable/refusals.js';
+import { IMMUTABLE_FIELDS } from '../../kube/immutable/table.js';
+import { groupKindOf, groupOf, refOf, type KubeObject } from '../../kube/object.js';
+import { replaceLosses } from '../../loss/replace.js';
+import { unique } from '../../model/collections.js';
+import type { Api } from '../../tools/api.js';
+import { attempt, isApiError, type StatusError } from '../../tools/api/errors.js';
+import { flagName, isNamedBy, type ApplyContext } from './context.js';
+import { disruptionsOf } from './disruptions.js';
+import { notesOn } from './notes.js';
+import { ownersToRestore } from './ownership.js';
+import { rehearse } from './rehearsal.js';
+import { creatable, replacementFor } from './replacement.js';
+import { stepFor, type Step } from './step.js';
+
+/** A replace, or the refusal of one. Undefined if the server's objection is not about immutable fields alone. */
+export async function planReplace(
+  desired: KubeObject,
+  live: KubeObject,
+  refusal: StatusError,
+  context: ApplyContext,
+): Promise<Step | undefined> {
+  const crd = await definitionOf(desired, context.api);
+  if (!isImmutableRefusal(desired, refusal.causes, crd)) return undefined;
+
+  const next = replacementFor(desired, live, context.author);
+  const immutableFields = culprits(live, next, refusal, crd);
+  const refuse = (reasons: string[], help?: string): Step =>
+    stepFor(desired, 'refuse', { immutableFields, reasons, help });
+  const subject = refOf(desired);
+  const isAccepted = (names: string[]): boolean => names.some((name) => isNamedBy(name, subject));
+
+  const losses = replaceLosses(live, next, context.config);
+  const { obstacles, doubts } = await rehearse(live, next, context.api);
+  if (obstacles.length > 0) return refuse([...obstacles, ...losses]);
+  if (losses.length > 0 && !isAccepted(context.dangerousReplace))
+    return refuse(
+      losses,
+      `Undo the change, or accept the loss with --dangerous-replace ${flagName(subject)}`,
+    );
+
+  const disruptions = [...doubts, ...(await disruptionsOf(live, next, context))];
+  if (disruptions.length > 0 && !isAccepted([...context.allowDisruption, ...context.dangerousReplace]))
+    return refuse(disruptions, `To go ahead, add --allow-disruption ${flagName(subject)}`);
+
+  const notes = [...losses, ...disruptions, ...notesOn(live, next)];
+  return {
+    ...stepFor(desired, 'replace', { immutableFields, notes }),
+    replacement: { old: live, next, owners: ownersToRestore(live, desired, context.author) },
+  };
+}
+
+/** Without a custom resource's CRD nothing shows that a field is immutable, so the server's refusal stands. */
+async function definitionOf(object: KubeObject, api: Api): Promise<KubeObject | undefined> {
+  const served = IMMUTABLE_FIELDS.has(groupKindOf(object)) ? undefined : await api.discovery.kindOf(object);
+  if (!served || !groupOf(object).includes('.')) return undefined;
+  const name = `${served.plural}.${groupOf(object)}`;
+  const crd = await attempt(
+    api.get({ apiVersion: 'apiextensions.k8s.io/v1', kind: 'CustomResourceDefinition', name }),
+  );
+  return isApiError(crd) ? undefined : crd;
+}
+
+/** For a StatefulSet the server says only `spec`, so the table is asked first. */
+function culprits(live: KubeObject, next: KubeObject, refusal: StatusError, crd?: KubeObject): string[] {
+  const changes = refusedChanges({ before: creatable(live), after: next, cluster: crd ? [crd] : [] });
+  const fields = changes.map(({ path }) => formatPath(path));
+  return fields.length > 0
+    ? fields
+    : unique(refusal.causes.flatMap((cause) => stringAt(cause, 'field') ?? []));
+}

@@ -1,0 +1,134 @@
+import { Scalar, stringify } from 'yaml';
+import type { Mapping } from '../../kube/fields.js';
+import { HOOK, HOOK_DELETE_POLICY, HOOK_WEIGHT } from '../../kube/helm-annotations.js';
+import { BUILT_IN_KINDS } from '../../kube/kinds.js';
+import { groupBy, unique } from '../../model/collections.js';
+import { InputError } from '../../model/errors.js';
+import { didYouMean } from '../../model/words.js';
+import { hookScript } from './hook-script.js';
+import { assertNamespaced, kindsCalled, resourceOf } from './kinds.js';
+import { checkSelection, DEFAULT_TIMEOUT_SECONDS, type Selection } from './selection.js';
+
+export interface HookOptions extends Selection {
+  /** Any image with `sh`, `grep`, `date`, `sleep` and `kubectl`. */
+  image?: string;
+}
+
+const DEFAULT_IMAGE = 'alpine/k8s:1.33.4';
+const TEMPLATE_ACTION = /\{\{.*?\}\}/g;
+const RBAC = 'rbac.authorization.k8s.io';
+const NOBODY = 65_534;
+
+/** Just below the five minutes that Helm and Flux give a hook, so that they report the Job's failure and not their timeout. */
+const DEADLINE_SECONDS = 270;
+
+/** A Helm template of a post-delete hook that sweeps. Names, selector, pattern and namespace may hold `{{ … }}`. */
+export function hookTemplate(options: HookOptions): string {
+  checkHookSelection(options);
+  const { names = [], selector, namePattern, image = DEFAULT_IMAGE } = options;
+  const resources = unique(options.kinds.map(resourceCalled));
+  const timeout = Math.ceil(options.timeoutSeconds ?? DEFAULT_TIMEOUT_SECONDS);
+  const namespace = quoted(options.namespace ?? '{{ .Release.Namespace }}');
+  const suffix = resources.map((resource) => resource.split('.')[0]).join('-');
+  const name = quoted(`{{ printf "%s-sweep-${suffix}" .Release.Name | trunc 63 | trimSuffix "-" }}`);
+
+  const hook = (apiVersion: string, kind: string, rest: Mapping): Mapping => {
+    const annotations = {
+      [HOOK]: 'post-delete',
+      [HOOK_WEIGHT]: quoted(kind === 'Job' ? '0' : '-1'),
+      // Without hook-failed, a failed pod stays for its log.
+      [HOOK_DELETE_POLICY]: 'before-hook-creation,hook-succeeded',
+    };
+    return { apiVersion, kind, metadata: { name, namespace, annotations }, ...rest };
+  };
+  const env = variables({
+    NAMESPACE: String(namespace.value),
+    KINDS: resources.join(' '),
+    OPTIONAL: options.optional?.map(resourceCalled).join(' '),
+    NAMES: names.join(' '),
+    SELECTOR: selector,
+    PATTERN: namePattern,
+    TIMEOUT: String(timeout),
+    // kubectl caches discovery under the home folder, which this user lacks.
+    HOME: '/tmp',
+  });
+  const documents = [
+    hook('v1', 'ServiceAccount', {}),
+    hook(`${RBAC}/v1`, 'Role', { rules: rulesFor(resources, names) }),
+    hook(`${RBAC}/v1`, 'RoleBinding', {
+      roleRef: { apiGroup: RBAC, kind: 'Role', name },
+      subjects: [{ kind: 'ServiceAccount', name, namespace }],
+    }),
+    hook('batch/v1', 'Job', {
+      spec: {
+        backoffLimit: 1,
+        activeDeadlineSeconds: Math.max(DEADLINE_SECONDS, 2 * timeout + 60),
+        template: {
+          spec: podSpec(name, { image: quoted(image), env, command: ['sh', '-c', hookScript(options)] }),
+        },
+      },
+    }),
+  ];
+  return documents
+    .map((document) => stringify(document, { aliasDuplicateObjects: false, lineWidth: 0 }))
+    .join('---\n');
+}
+
+function checkHookSelection(selection: Selection): void {
+  const { names, selector, namePattern, namespace } = selection;
+  const rendered = (text: string): string => text.replace(TEMPLATE_ACTION, 'x');
+  checkSelection({
+    ...selection,
+    names: names?.map(rendered),
+    selector: selector && rendered(selector),
+    namePattern: namePattern && rendered(namePattern),
+    namespace: namespace && rendered(namespace),
+  });
+  const option = names?.find((name) => name.startsWith('-'));
+  if (option) throw new InputError(`kubectl would read the name "${option}" as an option.`);
+  if (namePattern && /\\\w|\(\?|[*+?}]\?/.test(rendered(namePattern)))
+    throw new InputError(
+      'the hook matches names with grep -E, so write its pattern in POSIX syntax: [0-9], not \\d.',
+    );
+}
+
+/** No cluster is asked, so a custom kind has to be given the way RBAC needs it. */
+function resourceCalled(word: string): string {
+  const [builtIn] = kindsCalled(word, BUILT_IN_KINDS);
+  if (builtIn) assertNamespaced(builtIn);
+  if (builtIn) return resourceOf(builtIn);
+  if (/^[a-z0-9-]+\.(?!v\d+((alpha|beta)\d+)?\.)[a-z0-9.-]+$/.test(word)) return word;
+  const hint = didYouMean(word, BUILT_IN_KINDS.map(resourceOf));
+  throw new InputError(`write "${word}" as its plural and group, like certificates.cert-manager.io.${hint}`);
+}
+
+/** Single quotes leave the double quotes of a template action as they are. */
+function quoted(text: string): Scalar {
+  return Object.assign(new Scalar(text), { type: Scalar.QUOTE_SINGLE });
+}
+
+function variables(values: Record<string, string | undefined>): Mapping[] {
+  return Object.entries(values).flatMap(([name, value]) => (value ? [{ name, value: quoted(value) }] : []));
+}
+
+function rulesFor(resources: readonly string[], names: readonly string[]): Mapping[] {
+  const byGroup = groupBy(resources, (resource) => resource.split('.').slice(1).join('.'));
+  return [...byGroup].map(([group, members]) => ({
+    apiGroups: [group],
+    resources: members.map((resource) => resource.split('.')[0]),
+    ...(names.length > 0
+      ? { resourceNames: names.map(quoted), verbs: ['get', 'delete'] }
+      : { verbs: ['list', 'delete'] }),
+  }));
+}
+
+/** Admitted under the restricted Pod Security Standard. */
+function podSpec(serviceAccountName: Scalar, container: Mapping): Mapping {
+  const securityContext = { allowPrivilegeEscalation: false, capabilities: { drop: ['ALL'] } };
+  return {
+    serviceAccountName,
+    restartPolicy: 'Never',
+    securityContext: { runAsNonRoot: true, runAsUser: NOBODY, seccompProfile: { type: 'RuntimeDefault' } },
+    containers: [{ name: 'sweep', securityContext, ...container }],
+  };
+}

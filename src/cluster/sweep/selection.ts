@@ -1,0 +1,77 @@
+import { parseSelector } from '../../kube/selector.js';
+import { unique } from '../../model/collections.js';
+import { InputError, messageOf } from '../../model/errors.js';
+import { isPathSegment } from '../../tools/api.js';
+
+/** What to delete: of each kind, either the named objects, or those that the selector and the pattern both pick. */
+export interface Selection {
+  /** As kubectl takes them: `secrets`, `pvc`, `certificates.cert-manager.io`. */
+  kinds: string[];
+  names?: string[];
+  selector?: string;
+  /** A regular expression that must match a whole name. */
+  namePattern?: string;
+  /** Those of `kinds` that the cluster need not serve. Each must name its group. */
+  optional?: string[];
+  namespace?: string;
+  /** How long to wait for the objects to go. Default: 30. */
+  timeoutSeconds?: number;
+}
+
+export const DEFAULT_TIMEOUT_SECONDS = 30;
+
+/** An empty word is most often a variable that was never set, so it is an error and never means "all". */
+export function checkSelection({
+  kinds,
+  names = [],
+  selector,
+  namePattern,
+  optional = [],
+  namespace,
+}: Selection): void {
+  const words = {
+    kind: kinds,
+    name: names,
+    selector: [selector],
+    'name pattern': [namePattern],
+    namespace: [namespace],
+  };
+  for (const [what, values] of Object.entries(words)) {
+    if (values.some((value) => value?.trim() === ''))
+      throw new InputError(`an empty ${what} selects nothing to sweep.`);
+  }
+  const isFiltered = selector !== undefined || namePattern !== undefined;
+  if (kinds.length === 0) throw new InputError('name a kind to sweep.');
+  if (names.length === 0 && !isFiltered)
+    throw new InputError('say what to sweep: names, --selector or --name-pattern.');
+  if (names.length > 0 && isFiltered)
+    throw new InputError('give either names, or --selector and --name-pattern.');
+
+  const badKind = kinds.find((kind) => !/^[a-z0-9][a-z0-9.-]*$/i.test(kind));
+  if (badKind) throw new InputError(`"${badKind}" is no kind. Write the kind first, and names after it.`);
+  const badName = unique([...names, namespace ?? 'default']).find(
+    (name) => !isPathSegment(name) || /[\s*,]/.test(name),
+  );
+  if (badName) throw new InputError(`"${badName}" is not one name. For a pattern, use --name-pattern.`);
+  if (selector !== undefined && !parseSelector(selector)?.length)
+    throw new InputError(`"${selector}" is no label selector.`);
+  if (namePattern !== undefined) wholeNameMatcher(namePattern);
+
+  for (const kind of optional) {
+    if (!kinds.includes(kind))
+      throw new InputError(`the optional kind "${kind}" is not among the kinds to sweep.`);
+    if (!kind.includes('.'))
+      throw new InputError(
+        `the optional kind "${kind}" needs its group, as in certificates.cert-manager.io.`,
+      );
+  }
+}
+
+export function wholeNameMatcher(pattern: string): RegExp {
+  try {
+    // Compiled alone first, so that `a)|(b` cannot slip out of the anchors.
+    return new RegExp(`^(?:${new RegExp(pattern).source})$`);
+  } catch (error) {
+    throw new InputError(`"${pattern}" is no name pattern: ${messageOf(error).split(': ').at(-1) ?? ''}.`);
+  }
+}
