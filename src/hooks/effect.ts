@@ -1,8 +1,13 @@
+import { builtInKind } from '../kube/kinds.js';
 import type { KubeObject } from '../kube/object.js';
+import type { Config } from '../model/config.js';
 import type { Target } from '../model/finding.js';
 import type { Location, Manifest } from '../model/manifest.js';
 import type { RenderedChart } from '../model/release.js';
 import type { Run } from '../model/run.js';
+import type { Source } from './pod.js';
+import { settingOf } from './setting.js';
+import type { Site } from './shell/site.js';
 
 export interface HookEffect {
   /** A target is a name, or the selector or pattern that the script used. */
@@ -13,12 +18,66 @@ export interface HookEffect {
 }
 
 /** What a delete hook deletes when nothing goes wrong. With `live`, it runs against those objects alone. */
-export function hookEffect(
+export async function hookEffect(
   hook: Manifest,
   chart: RenderedChart,
-  context: { run: Run; live?: KubeObject[] },
+  { run, live }: { run: Run; live?: KubeObject[] },
 ): Promise<HookEffect> {
-  context.run.signal?.throwIfAborted();
-  const opaque = `the script of ${hook.object.metadata.name} in ${chart.name} was not run`;
-  return Promise.resolve({ deletions: [], assumptions: [], opaque });
+  const { setting, sources } = settingOf(hook, chart, live);
+  const load = (): Promise<typeof import('./matrix/run.js')> => import('./matrix/run.js');
+  const effect = live
+    ? await (await load()).findLiveEffect(setting, live, run.signal)
+    : await run.memo(['hook effect', setting], async () => (await load()).findEffect(setting, run.signal));
+  const deletions = effect.deletions.map(({ target, call }) => ({
+    target,
+    command: call.command,
+    location: locateSite(call.site, hook, sources),
+  }));
+  const described = describedDeletes(hook, chart, run.config);
+  if (!described) {
+    const { assumptions, obstacle } = effect;
+    return { deletions, assumptions, ...(obstacle && { opaque: `it ${obstacle.reason}.` }) };
+  }
+  const location = locateSite(effect.obstacle?.site, hook, sources);
+  return {
+    deletions: [
+      ...deletions,
+      ...described.map((target) => ({ target, command: 'as the config says', location })),
+    ],
+    assumptions: [
+      ...effect.assumptions,
+      `The hook ${hook.object.metadata.name} deletes what the config says.`,
+    ],
+  };
+}
+
+/** The line of a command, or else of the hook. */
+export function locateSite(
+  site: Site | undefined,
+  hook: Manifest,
+  sources: readonly Source[],
+): Location | undefined {
+  const source = site && sources[site.script];
+  return source ? source.manifest.locate(source.path, site.line) : hook.locate(['kind']);
+}
+
+/** What the config says that the hook deletes, or undefined if it says nothing of this hook. */
+export function describedDeletes(
+  { object }: Manifest,
+  chart: RenderedChart,
+  config: Config,
+): Target[] | undefined {
+  const fits = (pattern: string): boolean =>
+    new RegExp(`^${pattern.replace(/[^\w*-]/g, '\\$&').replace(/\*+/g, '.*')}$`).test(object.metadata.name);
+  const entries = config.hooks.filter(
+    (entry) => fits(entry.name) && (entry.chart ?? chart.name) === chart.name,
+  );
+  if (entries.length === 0) return undefined;
+  return entries
+    .flatMap(({ deletes }) => deletes)
+    .map((target) =>
+      builtInKind(target)?.namespaced === false
+        ? target
+        : { ...target, namespace: target.namespace ?? chart.namespace },
+    );
 }

@@ -20,4 +20,10 @@ export const LIMITS = {
   programOutputBytes: 256 * MIB,
   connectSeconds: 8,
   requestSeconds: 70,
+  /** Of one run of a hook's script in the sandbox. */
+  scriptSteps: 10_000,
+  scriptOutputBytes: 4 * MIB,
+  scriptSeconds: 20,
+  /** Different kubectl calls in one hook, each of which costs several runs. */
+  hookCalls: 60,
 } as const;

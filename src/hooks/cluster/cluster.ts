@@ -1,0 +1,104 @@
+import { listAt, numberAt, stringAt } from '../../kube/fields.js';
+import { isCrd, type KindInfo } from '../../kube/kinds.js';
+import { groupKindOf, identityOf, refOf, type KubeObject } from '../../kube/object.js';
+import { compareText } from '../../model/collections.js';
+import { resourceName, type Kinds } from './kinds.js';
+import { mergePatch } from './patch.js';
+
+export const EPOCH = '2025-01-01T00:00:00Z';
+
+export function idOf(object: KubeObject): string {
+  return identityOf(refOf(object));
+}
+
+export function idFor(kind: KindInfo, namespace: string | undefined, name: string): string {
+  return identityOf({ apiVersion: kind.apiVersion, kind: kind.kind, namespace, name });
+}
+
+/**
+ * A cluster in memory, whose controllers act at once: dependents go with their owner, and finalizers clear.
+ * Objects are never changed in place, so a copy is cheap.
+ */
+export class Cluster {
+  private readonly objects: Map<string, KubeObject>;
+  /** Objects whose finalizers no controller clears. */
+  private readonly stuck = new Set<string>();
+
+  /** `gone`: the ids of what is known not to exist. Deleted objects join it. */
+  constructor(
+    readonly kinds: Kinds,
+    objects: Iterable<KubeObject>,
+    readonly gone = new Set<string>(),
+  ) {
+    this.objects = new Map([...objects].map((object) => [idOf(object), object]));
+  }
+
+  /** A copy, with these objects in place of its own. */
+  holding(objects: Iterable<KubeObject> = this.objects.values()): Cluster {
+    return new Cluster(this.kinds, objects, new Set(this.gone));
+  }
+
+  all(): KubeObject[] {
+    return [...this.objects.values()];
+  }
+
+  get(id: string): KubeObject | undefined {
+    return this.objects.get(id);
+  }
+
+  /** In the API server's order. No namespace means all of them. */
+  list(kind: KindInfo, namespace?: string): KubeObject[] {
+    const prefix = `${groupKindOf(kind)}/${namespace === undefined ? '' : `${namespace}/`}`;
+    const entries = [...this.objects].filter(([id]) => id.startsWith(prefix));
+    return entries.sort(([a], [b]) => compareText(a, b)).map(([, object]) => object);
+  }
+
+  /** False once the kind's CRD is gone. */
+  serves(kind: KindInfo): boolean {
+    return !this.gone.has(`CustomResourceDefinition.apiextensions.k8s.io//${resourceName(kind)}`);
+  }
+
+  put(object: KubeObject): void {
+    this.objects.set(idOf(object), object);
+    this.gone.delete(idOf(object));
+    if (object.metadata.deletionTimestamp && listAt(object, 'metadata', 'finalizers').length === 0) {
+      this.remove(object);
+    } else if (numberAt(object, 'spec', 'replicas') === 0) {
+      for (const owned of this.dependents(object)) if (owned.kind === 'Pod') this.remove(owned);
+    }
+  }
+
+  /** From now on the object goes only if the script itself strips its finalizers. */
+  jam(id: string): void {
+    const object = this.get(id);
+    if (!object) return;
+    this.stuck.add(id);
+    this.put(mergePatch(object, { metadata: { finalizers: ['example.com/never-clears'] } }));
+  }
+
+  delete(object: KubeObject, cascade = true): void {
+    if (this.stuck.has(idOf(object)))
+      this.put(mergePatch(object, { metadata: { deletionTimestamp: EPOCH } }));
+    else this.remove(object, cascade);
+  }
+
+  remove(object: KubeObject, cascade = true): void {
+    if (!this.objects.delete(idOf(object))) return;
+    this.gone.add(idOf(object));
+    if (cascade) for (const dependent of this.dependents(object)) this.delete(dependent);
+  }
+
+  private dependents(owner: KubeObject): KubeObject[] {
+    const { name, namespace } = owner.metadata;
+    if (owner.kind === 'Namespace') return this.all().filter(({ metadata }) => metadata.namespace === name);
+    if (isCrd(owner))
+      return this.kinds.all.filter((kind) => resourceName(kind) === name).flatMap((kind) => this.list(kind));
+    return this.all().filter(
+      (object) =>
+        object.metadata.namespace === namespace &&
+        listAt(object, 'metadata', 'ownerReferences').some(
+          (ref) => stringAt(ref, 'kind') === owner.kind && stringAt(ref, 'name') === name,
+        ),
+    );
+  }
+}

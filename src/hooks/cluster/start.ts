@@ -1,0 +1,18 @@
+import { isKept } from '../../kube/helm-annotations.js';
+import type { KubeObject } from '../../kube/object.js';
+import type { Setting } from '../setting.js';
+import { Cluster, idOf } from './cluster.js';
+import { rolledOut } from './controllers.js';
+import { Kinds } from './kinds.js';
+
+/** The cluster as the hook finds it: the release rolled out and, for a post-delete hook, then uninstalled. */
+export function startingCluster(setting: Setting, live?: readonly KubeObject[]): Cluster {
+  const kinds = new Kinds(setting.definedKinds, setting.grantedKinds);
+  const cluster = new Cluster(kinds, live ?? [...setting.crds, ...setting.objects.flatMap(rolledOut)]);
+  if (setting.event === 'pre-delete') return cluster;
+  for (const object of setting.objects) {
+    const existing = cluster.get(idOf(object));
+    if (existing && !isKept(object, 'uninstall')) cluster.remove(existing);
+  }
+  return cluster;
+}

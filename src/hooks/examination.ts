@@ -1,0 +1,65 @@
+/** What the runs of one hook showed, as plain JSON. */
+import type { ObjectRef } from '../kube/object.js';
+import type { Target } from '../model/finding.js';
+import type { ApiRequest } from './kubectl/call.js';
+import type { Obstacle } from './shell/sandbox.js';
+import type { Site } from './shell/site.js';
+
+export interface CallRef {
+  site?: Site;
+  /** `kubectl delete pvc -l app=db`, with `*` for a made-up name. */
+  command: string;
+  /** `delete pvc -l app=db`: the verb and what it picks. */
+  summary: string;
+  /** `delete PersistentVolumeClaim 2`. Tells apart the calls of one hook, and stays when lines move. */
+  key: string;
+}
+
+export interface Deletion {
+  target: Target;
+  call: CallRef;
+}
+
+/** What a run with nothing going wrong deletes. */
+export interface Effect {
+  deletions: Deletion[];
+  assumptions: string[];
+  /** With one, `deletions` is a lower bound. */
+  obstacle?: Obstacle;
+}
+
+export type FaultKind =
+  'clean' | 'empty' | 'again' | 'forbidden' | 'error' | 'vanish' | 'stuck' | 'outage' | 'sibling';
+
+export type Problem =
+  | { type: 'hides-failure' | 'omits-leftover' | 'waits-for-ever'; call: CallRef }
+  | { type: 'stops-early'; call: CallRef; skipped: CallRef[] }
+  | { type: 'fails-when-gone'; call?: CallRef; error?: string }
+  /** `isAssumed`: neither the chart nor the script shows that a sibling has such an object. */
+  | { type: 'deletes-sibling'; call: CallRef; sibling: string; taken: ObjectRef[]; isAssumed: boolean };
+
+export interface Row {
+  id: string;
+  kind: FaultKind;
+  fault: string;
+  /** Null when the script never ends, or met an obstacle. */
+  exitCode: number | null;
+  /** Virtual. */
+  seconds: number;
+  /** What a clean run deletes or changes, and this one did not. */
+  left: Target[];
+  problems: Problem[];
+  obstacle?: Obstacle;
+  transcript: {
+    stdout: string;
+    stderr: string;
+    calls: { site?: Site; command: string; exitCode: number | null; error?: string }[];
+  };
+}
+
+export interface Examination extends Effect {
+  /** Empty if the hook could not be run. */
+  rows: Row[];
+  /** Each request that any run made as the pod's ServiceAccount. */
+  requests: { request: ApiRequest; call: CallRef }[];
+}

@@ -1,0 +1,70 @@
+import type { FieldPath } from '../../kube/fields.js';
+import type { KindInfo } from '../../kube/kinds.js';
+import type { KubeObject } from '../../kube/object.js';
+import type { Access } from '../../kube/rbac.js';
+import type { Cluster } from '../cluster/cluster.js';
+import type { Site } from '../shell/site.js';
+import type { Verb } from './arguments.js';
+
+/** A field that a call prints or tests, and the value that it tests for. */
+export interface FieldRead {
+  path: FieldPath;
+  value?: unknown;
+}
+
+/** What a call asks for, of one kind: an object by name, or else a list. */
+export interface Query {
+  kind: KindInfo;
+  /** Undefined for a cluster-wide kind, and across all namespaces. */
+  namespace?: string;
+  name?: string;
+  selector?: string;
+  fieldSelector?: string;
+  reads: FieldRead[];
+}
+
+export interface Change {
+  how: 'deleted' | 'modified';
+  /** As it was before. */
+  object: KubeObject;
+  query: Query;
+}
+
+export interface ApiRequest extends Access {
+  /** Made by a delete while it waits. kubectl does not give up when these are forbidden. */
+  whileWaiting?: boolean;
+}
+
+/** One run of kubectl, and all that came of it. */
+export interface Call {
+  site?: Site;
+  args: readonly string[];
+  verb: Verb;
+  /** Made with credentials of its own, perhaps to another cluster. */
+  isForeign: boolean;
+  /** False where kubectl is the container's whole command. */
+  isInScript: boolean;
+  queries: Query[];
+  requests: ApiRequest[];
+  /** What its queries matched. */
+  found: KubeObject[];
+  changes: Change[];
+  /** Null while it has not returned. */
+  exitCode: number | null;
+  stdout: string;
+  stderr: string;
+}
+
+export type Refusal = 'forbidden' | 'server-error';
+
+/** What is done to a run from outside the script. */
+export interface Interference {
+  /** Runs before each call. A refusal is the answer to all of that call's requests. */
+  before?: (call: Call, cluster: Cluster) => Refusal | undefined;
+  /** May make up what a writing call asks for and does not find. */
+  supply?: (query: Query, cluster: Cluster) => void;
+}
+
+export function isWrite({ verb }: Call): boolean {
+  return verb !== 'get' && verb !== 'wait' && verb !== 'api-resources';
+}

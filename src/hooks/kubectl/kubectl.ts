@@ -1,0 +1,64 @@
+import { JsonPathError } from '../../kube/jsonpath.js';
+import type { Site } from '../shell/site.js';
+import { CREDENTIAL_FLAGS, parseArguments, type Verb } from './arguments.js';
+import type { Call } from './call.js';
+import { deleteObjects } from './delete.js';
+import { mark, patch, scale } from './edit-verbs.js';
+import { apply, replace } from './file-verbs.js';
+import { apiResources, get, wait } from './read-verbs.js';
+import { KubectlError, Session, type Surroundings } from './session.js';
+
+const VERBS: Record<Verb, (session: Session) => void | Promise<void>> = {
+  get,
+  delete: deleteObjects,
+  patch,
+  scale,
+  wait,
+  label: mark,
+  annotate: mark,
+  apply,
+  replace,
+  'api-resources': apiResources,
+};
+
+export interface Invocation {
+  args: readonly string[];
+  site?: Site;
+  /** `KUBECONFIG` is set. */
+  hasKubeconfig: boolean;
+  isInScript: boolean;
+}
+
+/**
+ * kubectl 1.34 over a cluster in memory. The call joins `log` before it runs, so one that never returns is there too.
+ * Throws Unsupported or Endless.
+ */
+export async function runKubectl(invocation: Invocation, around: Surroundings, log: Call[]): Promise<Call> {
+  const args = parseArguments(invocation.args);
+  const call: Call = {
+    site: invocation.site,
+    args: invocation.args,
+    verb: args.verb,
+    isForeign: invocation.hasKubeconfig || CREDENTIAL_FLAGS.some((flag) => args.flags.has(flag)),
+    isInScript: invocation.isInScript,
+    queries: [],
+    requests: [],
+    found: [],
+    changes: [],
+    exitCode: null,
+    stdout: '',
+    stderr: '',
+  };
+  log.push(call);
+  const session = new Session(call, args, around);
+  try {
+    await VERBS[args.verb](session);
+  } catch (error) {
+    if (error instanceof KubectlError) session.fail(error.message);
+    else if (error instanceof JsonPathError)
+      session.fail(`error: error executing jsonpath: ${error.message}`);
+    else throw error;
+  }
+  call.exitCode ??= 0;
+  return call;
+}

@@ -1,0 +1,125 @@
+import { builtInKind } from '../../kube/kinds.js';
+import type { KubeObject } from '../../kube/object.js';
+import { groupBy, unique, uniqueBy } from '../../model/collections.js';
+import type { Target } from '../../model/finding.js';
+import { listed } from '../../model/words.js';
+import { idOf } from '../cluster/cluster.js';
+import { resourceName } from '../cluster/kinds.js';
+import type { CallRef } from '../examination.js';
+import { parseArguments } from '../kubectl/arguments.js';
+import type { Call, Change } from '../kubectl/call.js';
+import { asPattern } from '../made-up.js';
+import { quoted } from '../shell/machine.js';
+import type { PodRun } from '../shell/sandbox.js';
+import { encodeSite } from '../shell/site.js';
+import type { Discovery } from './discover.js';
+import { targetOf } from './seeds.js';
+
+/** Something that the clean run gets done. */
+export interface Goal extends Change {
+  call: Call;
+  target: Target;
+}
+
+export function uniqueTargets(targets: readonly Target[]): Target[] {
+  return uniqueBy(targets, (target) => JSON.stringify(target));
+}
+
+/** Equal for a call and its retries. */
+export function identityOfCall({ site, args }: Call): string {
+  return JSON.stringify([site, args]);
+}
+
+export function commandOf({ args }: Call): string {
+  return quoted(['kubectl', ...args]);
+}
+
+/** Whether a finalizer is likely to hold up the object's deletion. */
+export function mayLinger(object: KubeObject): boolean {
+  const protectedKinds = [
+    'PersistentVolumeClaim',
+    'PersistentVolume',
+    'Namespace',
+    'CustomResourceDefinition',
+  ];
+  return (
+    !builtInKind(object) || protectedKinds.includes(object.kind) || object.metadata.finalizers !== undefined
+  );
+}
+
+/** The clean run, which every other is judged against. */
+export class Baseline {
+  readonly goals: Goal[];
+
+  constructor(
+    readonly discovery: Pick<Discovery, 'cluster' | 'seeds' | 'clean'>,
+    isLive = false,
+  ) {
+    const { seeds, clean } = discovery;
+    const targetFor = ({ object, query }: Change): Target => {
+      const { name, namespace } = object.metadata;
+      if (isLive) return targetOf({ kind: query.kind, name, namespace, reads: [] });
+      return (query.name === undefined ? undefined : seeds.get(idOf(object))?.target) ?? targetOf(query);
+    };
+    this.goals = clean.calls.flatMap((call) =>
+      call.changes.map((change) => ({ ...change, call, target: targetFor(change) })),
+    );
+  }
+
+  /** The goals that a run missed. */
+  missedBy({ cluster }: PodRun): Goal[] {
+    const { cluster: before, clean } = this.discovery;
+    return this.goals.filter(({ how, object }) => {
+      const id = idOf(object);
+      const now = cluster.get(id);
+      if (!now) return false;
+      const wanted = clean.cluster.get(id);
+      return how === 'deleted' ? !wanted : wanted !== undefined && now === before.get(id);
+    });
+  }
+
+  /** One of each of the clean run's calls. Those of a loop over what a listing gave count as one. */
+  distinctCalls(): Call[] {
+    const listedNames = new Set<string>();
+    const shapes = groupBy(this.discovery.clean.calls, ({ site, verb, queries, found }) => {
+      const picks = queries.map(({ kind, name = '', selector, fieldSelector }) =>
+        [
+          resourceName(kind),
+          listedNames.has(name) ? '*' : asPattern(name),
+          selector && asPattern(selector),
+          fieldSelector,
+        ].join(),
+      );
+      if (verb === 'get' && queries.some(({ name }) => name === undefined)) {
+        for (const { metadata } of found) listedNames.add(metadata.name);
+      }
+      return [encodeSite(site), verb, ...unique(picks)].join(' ');
+    });
+    return [...shapes.values()].map(([first]) => first).filter(({ requests }) => requests.length > 0);
+  }
+
+  refTo(call: Call): CallRef {
+    const about = ({ verb, queries }: Call): string => `${verb} ${queries[0]?.kind.kind ?? ''}`;
+    const peers = [...this.discovery.clean.calls, call].filter((other) => about(other) === about(call));
+    const ordinal = unique(peers.map(({ site }) => encodeSite(site))).indexOf(encodeSite(call.site));
+    return {
+      site: call.site,
+      command: asPattern(commandOf(call)),
+      summary: asPattern(summaryOf(call)),
+      key: `${about(call)} ${ordinal + 1}`,
+    };
+  }
+}
+
+function summaryOf({ verb, args, queries }: Call): string {
+  const { operands, flags } = parseArguments(args);
+  const kinds =
+    operands[0]?.includes('/') === false
+      ? operands[0].split(',')
+      : queries.map(({ kind }) => kind.kind.toLowerCase());
+  const selector = flags.get('selector');
+  const picked =
+    listed(unique(queries.flatMap(({ name }) => name ?? [])), 2) ||
+    (selector ? `-l ${selector}` : flags.has('all') ? '--all' : '');
+  return [verb, listed(unique(kinds), 2), picked].filter(Boolean).join(' ');
+}

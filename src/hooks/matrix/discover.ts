@@ -1,0 +1,166 @@
+import { uniqueBy } from '../../model/collections.js';
+import { LIMITS } from '../../model/limits.js';
+import { idFor, idOf, type Cluster } from '../cluster/cluster.js';
+import { isWrite, type Query } from '../kubectl/call.js';
+import { asPattern, MADE_UP } from '../made-up.js';
+import type { Hint } from '../shell/hints.js';
+import type { PodRun, Sandbox } from '../shell/sandbox.js';
+import { encodeSite } from '../shell/site.js';
+import { filled, filteredSeeds, seedFor, targetOf, valuesIn, type Seed } from './seeds.js';
+
+/** A cluster in which the hook has work to do. */
+export interface Discovery {
+  /** Before any run. */
+  cluster: Cluster;
+  seeds: Map<string, Seed>;
+  /** The run in it with nothing going wrong. */
+  clean: PodRun;
+  /** The sites of the calls that any trial made. */
+  reached: Set<string>;
+  /** The script read something for which no telling answer was found. */
+  hasOpenQuestion: boolean;
+}
+
+interface Trial {
+  /** With those that were supplied on the way. */
+  seeds: Map<string, Seed>;
+  run: PodRun;
+}
+
+/**
+ * Finds what to put in the cluster by trying. What a write asks for is made up on the spot. What a read asks for
+ * stays only if the script then does more: a pod that the script waits to see gone must not be made up.
+ */
+export async function discover(sandbox: Sandbox, start: Cluster): Promise<Discovery> {
+  const search = new Search(sandbox, start);
+  const { seeds, run } = await search.best();
+  const cluster = start.holding([...start.all(), ...[...seeds.values()].map(({ object }) => object)]);
+  const clean = seeds.size === 0 ? run : await sandbox.run(cluster.holding());
+  return { cluster, seeds, clean, reached: search.reached, hasOpenQuestion: search.hasOpenQuestion };
+}
+
+class Search {
+  readonly reached = new Set<string>();
+  hasOpenQuestion = false;
+  private readonly hints: Hint[] = [];
+  private made = 0;
+
+  constructor(
+    private readonly sandbox: Sandbox,
+    private readonly start: Cluster,
+  ) {}
+
+  async best(): Promise<Trial> {
+    let best = await this.attempt([]);
+    const asked = new Set<string>();
+    for (;;) {
+      const reads = best.run.calls.filter((call) => !isWrite(call)).flatMap(({ queries }) => queries);
+      const query = reads.find((each) => !asked.has(keyOf(each)));
+      if (!query) return best;
+      asked.add(keyOf(query));
+      if (asked.size > LIMITS.hookCalls) {
+        this.hasOpenQuestion = true;
+        return best;
+      }
+      const answer = await (query.name === undefined
+        ? this.answerList(query, best)
+        : this.answerName(query, query.name, best));
+      this.hasOpenQuestion ||= changesIn(answer.run).size <= changesIn(best.run).size;
+      best = answer;
+    }
+  }
+
+  private async answerName(query: Query, name: string, base: Trial): Promise<Trial> {
+    const id = idFor(query.kind, query.namespace, name);
+    if (this.start.gone.has(id)) return base;
+    const own = this.start.get(id);
+    const existing = base.seeds.get(id) ?? (own && { object: own, target: targetOf(query) });
+    const seed = existing ?? this.seed(query, name);
+    let best = existing ? base : better(base, await this.attempt([...base.seeds.values(), seed]));
+    if (filled(seed, query, MADE_UP).object === seed.object) return best;
+    best = better(best, await this.attempt([...base.seeds.values(), filled(seed, query, MADE_UP)]));
+    for (const value of valuesIn(this.hints)) {
+      best = better(best, await this.attempt([...base.seeds.values(), filled(seed, query, value)]));
+    }
+    return best;
+  }
+
+  private async answerList(query: Query, base: Trial): Promise<Trial> {
+    const plain = (name?: string): Seed => this.seed(query, name);
+    // Two, to show whether a failure on one keeps the script from the other.
+    const pair = [plain(), plain()].map((seed) => filled(seed, query, MADE_UP));
+    const unfiltered = await this.attempt([...base.seeds.values(), ...pair]);
+    if (changesIn(unfiltered.run).size > changesIn(base.run).size) return unfiltered;
+
+    for (const round of filteredSeeds(query, this.hints, plain)) {
+      const fresh = uniqueBy(round, ({ object }) => idOf(object)).filter(({ object }) =>
+        this.isNew(idOf(object), base),
+      );
+      const trial = await this.attempt([...base.seeds.values(), ...fresh]);
+      const words = trial.run.calls.flatMap(({ args }) => args).join(' ');
+      const used = fresh.filter(({ object }) => words.includes(object.metadata.name));
+      const pruned =
+        used.length === 0 ? trial : await this.attempt([...base.seeds.values(), ...fewest(used)]);
+      if (better(better(base, unfiltered), pruned) === pruned) return pruned;
+    }
+    return better(base, unfiltered);
+  }
+
+  private isNew(id: string, { seeds }: Trial): boolean {
+    return !seeds.has(id) && !this.start.get(id) && !this.start.gone.has(id);
+  }
+
+  private seed(query: Query, name = `${MADE_UP}-${++this.made}`): Seed {
+    return seedFor(query, name, this.sandbox.pod.account.namespace);
+  }
+
+  private async attempt(given: readonly Seed[]): Promise<Trial> {
+    const seeds = new Map(given.map((seed) => [idOf(seed.object), seed]));
+    const served = new Set(given.map(({ target }) => JSON.stringify(target)));
+    const supply = (query: Query, cluster: Cluster): void => {
+      const seed = this.seed(query, query.name);
+      const key = JSON.stringify(seed.target);
+      if (cluster.gone.has(idOf(seed.object)) || (query.name === undefined && served.has(key))) return;
+      served.add(key);
+      seeds.set(idOf(seed.object), seed);
+      cluster.put(seed.object);
+    };
+    const cluster = this.start.holding([...this.start.all(), ...given.map(({ object }) => object)]);
+    const run = await this.sandbox.run(cluster, { supply });
+    this.hints.push(...uniqueBy(run.hints, ({ pattern }) => pattern));
+    for (const { site } of run.calls) this.reached.add(encodeSite(site));
+    return { seeds, run };
+  }
+}
+
+/** Questions about made-up objects count as one, or each answer could raise another. */
+function keyOf(query: Query): string {
+  return asPattern(JSON.stringify(query));
+}
+
+/** At most two for each pattern. */
+function fewest(seeds: readonly Seed[]): Seed[] {
+  const isLike = (a: Seed, b: Seed): boolean => a.target.namePattern === b.target.namePattern;
+  return seeds.filter((seed, at) => seeds.slice(0, at).filter((other) => isLike(seed, other)).length < 2);
+}
+
+function changesIn({ calls }: PodRun): Set<string> {
+  return new Set(calls.flatMap(({ changes }) => changes.map(({ how, object }) => how + idOf(object))));
+}
+
+/** The trial that changes more; then the one that succeeds; then the one that makes more of the script's calls. */
+function better(old: Trial, candidate: Trial): Trial {
+  const score = ({ run }: Trial): number[] => [
+    changesIn(run).size,
+    // A path that leads to an obstacle must not be passed over for one that does nothing.
+    Number(run.exitCode === 0 || run.obstacle !== undefined),
+    Number(run.obstacle !== undefined),
+    new Set(run.calls.map(({ site }) => encodeSite(site))).size,
+  ];
+  const before = score(old);
+  const lead =
+    score(candidate)
+      .map((value, at) => value - (before[at] ?? 0))
+      .find(Boolean) ?? 0;
+  return lead > 0 ? candidate : old;
+}

@@ -1,0 +1,107 @@
+import { refOf } from '../../kube/object.js';
+import { uniqueBy } from '../../model/collections.js';
+import { idOf } from '../cluster/cluster.js';
+import type { Problem } from '../examination.js';
+import { isWrite, type Call } from '../kubectl/call.js';
+import { asPattern } from '../made-up.js';
+import type { PodRun } from '../shell/sandbox.js';
+import { identityOfCall, mayLinger, type Baseline, type Goal } from './baseline.js';
+import { dependsOn } from './dependence.js';
+import type { Fault } from './faults.js';
+import { namesLeftover } from './own-output.js';
+import type { Sibling } from './sibling.js';
+
+/** What is wrong with a run, judged by its exit code, its output and what it left in the cluster. */
+export function problemsIn(run: PodRun, fault: Fault, baseline: Baseline, sibling: Sibling): Problem[] {
+  if (run.obstacle) return [];
+  switch (fault.kind) {
+    case 'clean':
+    case 'empty':
+    case 'again':
+    case 'vanish':
+      return failsWhenGone(run, baseline);
+    case 'sibling':
+      return deletesSibling(run, baseline, sibling);
+    case 'stuck':
+      return run.exitCode === null ? waitsForEver(fault, baseline) : mishandled(run, fault, baseline);
+    case 'forbidden':
+    case 'error':
+    case 'outage':
+      return run.exitCode === null ? [] : mishandled(run, fault, baseline);
+  }
+}
+
+function hasFailed({ exitCode }: Call): boolean {
+  return exitCode !== 0;
+}
+
+export function errorOf({ stderr }: Call): string | undefined {
+  return stderr.split('\n').find((line) => /^(error|The request)/i.test(line));
+}
+
+export function failsWhenGone({ exitCode, calls }: PodRun, baseline: Baseline): Problem[] {
+  if (exitCode === 0) return [];
+  const failed = calls.filter(hasFailed);
+  const writes = failed.filter(isWrite);
+  // A failed read may be a test that the script expects to fail, and no call need fail for a `grep` to.
+  const culprits = writes.length > 0 ? writes : [failed.at(-1) ?? calls.at(-1)];
+  return culprits.map((call) => {
+    const error = call && errorOf(call);
+    return { type: 'fails-when-gone', call: call && baseline.refTo(call), error: error && asPattern(error) };
+  });
+}
+
+function waitsForEver({ call, object }: Fault, baseline: Baseline): Problem[] {
+  return call && object && mayLinger(object) ? [{ type: 'waits-for-ever', call: baseline.refTo(call) }] : [];
+}
+
+function mishandled(run: PodRun, fault: Fault, baseline: Baseline): Problem[] {
+  const failed = run.calls.filter(hasFailed);
+  const struck = fault.call && identityOfCall(fault.call);
+  const culprit = struck
+    ? failed.find((call) => identityOfCall(call) === struck)
+    : (failed.findLast(({ verb }) => verb === 'delete') ?? failed.at(-1));
+  const missed = baseline.missedBy(run);
+  if (!culprit || missed.length === 0) return [];
+  const call = baseline.refTo(culprit);
+  const problems: Problem[] = [];
+  if (run.exitCode === 0 && (culprit.verb === 'get' || missed.some(({ how }) => how === 'deleted'))) {
+    problems.push({ type: 'hides-failure', call });
+  }
+  if (!fault.call) return problems;
+  const skipped = culprit.verb === 'delete' ? skippedDeletes(run, fault.call, missed) : [];
+  if (skipped.length > 0)
+    problems.push({ type: 'stops-early', call, skipped: skipped.map((each) => baseline.refTo(each)) });
+  if (run.exitCode !== 0 && !namesLeftover(run, fault.call, missed))
+    problems.push({ type: 'omits-leftover', call });
+  return problems;
+}
+
+/** The clean run's deletes that were never tried, though they do not need the failed one. */
+function skippedDeletes(run: PodRun, failed: Call, missed: readonly Goal[]): Call[] {
+  const made = new Set(run.calls.map(identityOfCall));
+  const untried = missed.filter(({ how, call }) => how === 'deleted' && !made.has(identityOfCall(call)));
+  return uniqueBy(
+    untried.map(({ call }) => call).filter((call) => !dependsOn(call, failed)),
+    identityOfCall,
+  );
+}
+
+function deletesSibling({ calls }: PodRun, baseline: Baseline, sibling: Sibling): Problem[] {
+  const theirs = new Set(sibling.objects.map(idOf));
+  return calls.flatMap((call): Problem[] => {
+    const all = call.changes.filter(({ how, object }) => how === 'deleted' && theirs.has(idOf(object)));
+    const shown = all.filter(({ object }) => !sibling.assumed.has(idOf(object)));
+    if (all.length === 0 || call.isForeign) return [];
+    const taken = (shown.length > 0 ? shown : all).map(({ object }) => refOf(object));
+    return [
+      {
+        type: 'deletes-sibling',
+        call: baseline.refTo(call),
+        sibling: sibling.name,
+        taken,
+        isAssumed: shown.length === 0,
+      },
+    ];
+  });
+}

@@ -1,0 +1,133 @@
+/** Objects made up to fit what a script asks for, since an empty cluster never reaches its deletes. */
+import { formatPath, valueAt } from '../../kube/fields.js';
+import type { KubeObject } from '../../kube/object.js';
+import { parseFieldSelector, parseSelector, type Requirement } from '../../kube/selector.js';
+import { uniqueBy } from '../../model/collections.js';
+import type { Target } from '../../model/finding.js';
+import { withField } from '../cluster/patch.js';
+import type { FieldRead, Query } from '../kubectl/call.js';
+import { asPattern, MADE_UP } from '../made-up.js';
+import type { Hint } from '../shell/hints.js';
+import { namesFitting, samplesOf } from './samples.js';
+
+export interface Seed {
+  object: KubeObject;
+  /** What it stands for, in the script's own terms. */
+  target: Target;
+}
+
+const MOST_HINTS = 12;
+
+/** What a query picks, said without any made-up name. */
+export function targetOf({ kind, namespace, name, selector, fieldSelector, reads }: Query): Target {
+  const isKnown = (text: string | undefined): text is string => text !== undefined && !text.includes(MADE_UP);
+  const conditions = [
+    fieldSelector ?? [],
+    reads.filter(({ value }) => isKnown(String(value)) && value !== undefined).map(describeRead),
+  ].flat();
+  return {
+    apiVersion: kind.apiVersion,
+    kind: kind.kind,
+    ...(isKnown(namespace) && { namespace }),
+    ...(name === undefined ? {} : isKnown(name) ? { name } : { namePattern: asPattern(name) }),
+    ...(selector !== undefined && { selector: asPattern(selector) }),
+    ...(conditions.length > 0 && { detail: `where ${conditions.join(' and ')}` }),
+  };
+}
+
+function describeRead({ path, value }: FieldRead): string {
+  return `${formatPath(path)}=${String(value)}`;
+}
+
+function valueMeeting({ operator, values: [first = ''] }: Requirement): string | undefined {
+  const values = {
+    In: first,
+    Exists: MADE_UP,
+    Gt: String(Number(first) + 1),
+    Lt: '0',
+    NotIn: undefined,
+    DoesNotExist: undefined,
+  };
+  return values[operator];
+}
+
+function withValues(object: KubeObject, reads: readonly FieldRead[]): KubeObject {
+  return reads.reduce(
+    (made, { path, value }) => (value === undefined ? made : withField(made, path, value)),
+    object,
+  );
+}
+
+/** `namespace` is where it goes if the query spans them all. */
+export function seedFor(query: Query, name: string, namespace: string): Seed {
+  const { kind } = query;
+  const metadata = { name, ...(kind.namespaced && { namespace: query.namespace ?? namespace }) };
+  const labels = (parseSelector(query.selector ?? '') ?? []).map((each) => ({
+    path: ['metadata', 'labels', each.key],
+    value: valueMeeting(each),
+  }));
+  const fields = (parseFieldSelector(query.fieldSelector ?? '') ?? []).map((each) => ({
+    path: each.key.split('.'),
+    value: valueMeeting(each),
+  }));
+  const object = { apiVersion: kind.apiVersion, kind: kind.kind, metadata };
+  return { object: withValues(object, [...labels, ...fields, ...query.reads]), target: targetOf(query) };
+}
+
+/** With each field that the query reads and the object lacks set to this value. */
+export function filled({ object, target }: Seed, { reads }: Query, value: string): Seed {
+  const blanks = reads
+    .filter(({ path }) => valueAt(object, ...path) === undefined)
+    .map(({ path }) => ({ path, value }));
+  const detail =
+    value === MADE_UP || blanks.length !== 1 ? target.detail : `where ${blanks.map(describeRead).join()}`;
+  return {
+    object: withValues(object, blanks),
+    target: { ...target, ...(detail && target.name === undefined && { detail }) },
+  };
+}
+
+/** The values that the script compares with. */
+export function valuesIn(hints: readonly Hint[]): string[] {
+  return usable(hints).flatMap((hint) => samplesOf(hint).slice(0, 1));
+}
+
+function usable(hints: readonly Hint[]): Hint[] {
+  const telling = hints.filter(({ pattern }) => /\w/.test(pattern) && !pattern.includes(MADE_UP));
+  return uniqueBy(telling, ({ pattern }) => pattern).slice(0, MOST_HINTS);
+}
+
+/** Candidates for a listing that the script goes on to filter: each round is tried if the one before finds nothing. */
+export function filteredSeeds(
+  query: Query,
+  hints: readonly Hint[],
+  plain: (name?: string) => Seed,
+): Seed[][] {
+  const tested = usable(hints).flatMap(({ field, ...hint }) =>
+    field ? [{ path: field, value: samplesOf(hint)[0] }] : [],
+  );
+  const onName = usable(hints).filter(({ field }) => !field);
+  const complete = (seed: Seed): Seed => filled(seed, query, MADE_UP);
+  const passingTests = ({ object, target }: Seed): Seed =>
+    tested.length === 0
+      ? { object, target }
+      : {
+          object: withValues(object, tested),
+          target: { ...target, detail: `where ${tested.map(describeRead).join(' and ')}` },
+        };
+  const named = (name: string, pattern: string): Seed => {
+    const { object, target } = plain(name);
+    return { object, target: { ...target, namePattern: pattern.replace(/^(\^?)[\w.\\]+\//, '$1') } };
+  };
+  const byName = onName.flatMap((hint) => namesFitting(hint).map((name) => named(name, hint.pattern)));
+  // For a chain of filters, each of which wants a part of the name.
+  const parts = onName.flatMap((hint) => namesFitting(hint).slice(0, 1));
+  const byEveryName =
+    parts.length > 1 ? [named(parts.join('-'), onName.map(({ pattern }) => pattern).join(' and '))] : [];
+  const readsFields = query.reads.some(({ path }) => !/^metadata\.name(space)?$/.test(path.join('.')));
+  return [
+    tested.length > 0 ? [complete(passingTests(plain()))] : [],
+    readsFields ? valuesIn(hints).map((value) => filled(plain(), query, value)) : [],
+    [...byName, ...byEveryName].map(passingTests).map(complete),
+  ].filter((round) => round.length > 0);
+}

@@ -1,0 +1,165 @@
+import { posix } from 'node:path';
+import { listAt, stringAt, textMapAt, valueAt, type FieldPath } from '../kube/fields.js';
+import type { Account } from '../kube/rbac.js';
+import type { Manifest } from '../model/manifest.js';
+import { MADE_UP } from './made-up.js';
+import type { Site } from './shell/site.js';
+import { environmentOf, expandVariables, type Mountable } from './pod-environment.js';
+
+export interface Container {
+  argv: string[];
+  env: Record<string, string>;
+  cwd: string;
+  /** What is mounted, by path. */
+  files: Record<string, string>;
+  /** The mounts whose whole content is known. */
+  folders: string[];
+  isInit: boolean;
+  /** Where its command is written. */
+  site?: Site;
+  /** Why it cannot be run. */
+  obstacle?: string;
+}
+
+/** A hook's pod as plain data. */
+export interface Pod {
+  account: Account;
+  /** In the order in which they run. */
+  containers: Container[];
+  /** Each text in the chart that the pod could run as a script. */
+  sources: string[];
+}
+
+/** A field that holds a word of a command line, or a mounted file. */
+export interface Source {
+  manifest: Manifest;
+  path: FieldPath;
+  text: string;
+}
+
+export function podSpecPath({ object }: Manifest): FieldPath {
+  return object.kind === 'Pod' ? ['spec'] : ['spec', 'template', 'spec'];
+}
+
+export function accountOf(hook: Manifest): Account {
+  const spec = valueAt(hook.object, ...podSpecPath(hook));
+  const name =
+    [stringAt(spec, 'serviceAccountName'), stringAt(spec, 'serviceAccount')].find(Boolean) ?? 'default';
+  return { name, namespace: hook.object.metadata.namespace ?? 'default' };
+}
+
+/** `present`: the chart's objects that exist when the hook runs. */
+export function readPod(hook: Manifest, present: readonly Manifest[]): { pod: Pod; sources: Source[] } {
+  const account = accountOf(hook);
+  const find: Mountable = (kind, name) =>
+    present.find(
+      ({ object }) =>
+        object.kind === kind &&
+        object.metadata.name === name &&
+        object.metadata.namespace === account.namespace,
+    );
+  const sources: Source[] = [];
+  const containers = ['initContainers', 'containers'].flatMap((field) => {
+    const path = [...podSpecPath(hook), field];
+    return listAt(hook.object, ...path).flatMap((container, index) =>
+      // Such an init container is a sidecar, which runs until the others end.
+      stringAt(container, 'restartPolicy') === 'Always'
+        ? []
+        : [readContainer(hook, [...path, index], find, sources)],
+    );
+  });
+  return { pod: { account, containers, sources: sources.map(({ text }) => text) }, sources };
+}
+
+const TOKEN_FOLDER = '/var/run/secrets/kubernetes.io/serviceaccount';
+
+function readContainer(hook: Manifest, path: FieldPath, find: Mountable, sources: Source[]): Container {
+  const container = valueAt(hook.object, ...path);
+  const { namespace, name } = accountOf(hook);
+  const env = environmentOf(container, hook.object, name, find);
+  const words = ['command', 'args'].flatMap((field) =>
+    listAt(container, field).map((word, index) => ({
+      manifest: hook,
+      path: [...path, field, index],
+      text: expandVariables(String(word), env),
+    })),
+  );
+  const site = words.length > 0 ? { script: sources.length, line: 0, offset: 0 } : undefined;
+  sources.push(...words);
+
+  const argv = words.map(({ text }) => text);
+  const image = stringAt(container, 'image') ?? '';
+  const hasCommand = listAt(container, 'command').length > 0;
+  const runsKubectl = !hasCommand && argv.length > 0 && /kubectl[^/]*$/.test(image);
+  const mentions = [...argv, ...Object.values(env)];
+  const mounts = listAt(container, 'volumeMounts').map((mount) => readMount(mount, hook, find));
+  const mounted = mounts.flatMap(({ files }) => files);
+  sources.push(...mounted.flatMap(({ source }) => source ?? []));
+  const secretFolders = mounts.flatMap(({ secretFolder }) => secretFolder ?? []);
+  const secretFiles = pathsUnder(secretFolders, [
+    ...mentions,
+    ...mounted.map(({ source }) => source?.text ?? ''),
+  ]);
+  return {
+    argv: runsKubectl && !/(^|\/)(kubectl|(ba)?sh)$/.test(argv[0] ?? '') ? ['kubectl', ...argv] : argv,
+    env,
+    cwd: stringAt(container, 'workingDir') ?? '/',
+    files: {
+      [`${TOKEN_FOLDER}/namespace`]: namespace,
+      ...Object.fromEntries(
+        [`${TOKEN_FOLDER}/token`, `${TOKEN_FOLDER}/ca.crt`, ...secretFiles].map((file) => [file, MADE_UP]),
+      ),
+      ...Object.fromEntries(mounted.map(({ file, source }) => [file, source?.text ?? MADE_UP])),
+    },
+    folders: mounts.flatMap(({ emptyFolder }) => emptyFolder ?? []),
+    isInit: path.includes('initContainers'),
+    site,
+    obstacle: hasCommand || runsKubectl ? undefined : `runs the entrypoint of the image ${image}`,
+  };
+}
+
+interface Mount {
+  /** A Secret's file has no source. */
+  files: { file: string; source?: Source }[];
+  emptyFolder?: string;
+  /** Holds files whose names only the script tells. */
+  secretFolder?: string;
+}
+
+function readMount(mount: unknown, hook: Manifest, find: Mountable): Mount {
+  const folder = posix.resolve('/', stringAt(mount, 'mountPath') ?? '/');
+  const subPath = stringAt(mount, 'subPath');
+  const volume = listAt(hook.object, ...podSpecPath(hook), 'volumes').find(
+    (each) => stringAt(each, 'name') === stringAt(mount, 'name'),
+  );
+  if (valueAt(volume, 'emptyDir') !== undefined) return { files: [], emptyFolder: folder };
+  const parts = [volume, ...listAt(volume, 'projected', 'sources')];
+  const hasSecret = parts.some((part) => valueAt(part, 'secret') !== undefined);
+  const entries = parts.flatMap((part) => configMapFiles(valueAt(part, 'configMap'), find));
+  if (subPath) {
+    const source = entries.find(({ file }) => file === subPath)?.source;
+    return { files: source || hasSecret ? [{ file: folder, source }] : [] };
+  }
+  return {
+    files: entries.map(({ file, source }) => ({ file: posix.join(folder, file), source })),
+    secretFolder: hasSecret ? folder : undefined,
+  };
+}
+
+function configMapFiles(reference: unknown, find: Mountable): { file: string; source: Source }[] {
+  const manifest = find('ConfigMap', stringAt(reference, 'name'));
+  if (!manifest) return [];
+  const items = listAt(reference, 'items');
+  return Object.entries(textMapAt(manifest.object, 'data')).flatMap(([key, text]) => {
+    const item = items.find((each) => stringAt(each, 'key') === key);
+    const file = items.length > 0 ? stringAt(item, 'path') : key;
+    return file === undefined ? [] : [{ file, source: { manifest, path: ['data', key], text } }];
+  });
+}
+
+function pathsUnder(folders: readonly string[], texts: readonly string[]): string[] {
+  const paths = folders.length > 0 ? texts.flatMap((text) => text.match(/\/[\w./-]+/g) ?? []) : [];
+  return paths.filter(
+    (path) => !path.endsWith('/') && folders.some((folder) => path.startsWith(`${folder}/`)),
+  );
+}

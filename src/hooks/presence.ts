@@ -1,0 +1,41 @@
+import {
+  hookDeletePolicies,
+  hookEvents,
+  hookWeight,
+  isKept,
+  type DeleteEvent,
+} from '../kube/helm-annotations.js';
+import type { KubeObject } from '../kube/object.js';
+import { compareText } from '../model/collections.js';
+import type { Manifest } from '../model/manifest.js';
+import type { RenderedChart } from '../model/release.js';
+
+const EVENTS_OF_INSTALL = ['pre-install', 'post-install', 'pre-upgrade', 'post-upgrade'];
+
+/** Why one of the chart's objects does not exist while the hook runs, or undefined if it does. */
+export function whyAbsent(object: KubeObject, hook: KubeObject, event: DeleteEvent): string | undefined {
+  const events = hookEvents(object);
+  if (events.length === 0) {
+    return event === 'pre-delete' || isKept(object, 'uninstall')
+      ? undefined
+      : 'Helm deletes it with the release, before any post-delete hook runs';
+  }
+  if (events.includes(event) && isCreatedBefore(object, hook)) return undefined;
+  const earlier = event === 'pre-delete' ? EVENTS_OF_INSTALL : [...EVENTS_OF_INSTALL, 'pre-delete'];
+  const ranEarlier = events.some((each) => earlier.includes(each));
+  if (ranEarlier && !hookDeletePolicies(object).includes('hook-succeeded')) return undefined;
+  if (events.includes(event))
+    return `Helm orders hooks by weight and then by name, so it would create this one only after the ${hook.kind} has finished`;
+  return `it is a hook for ${events.join(' and ')}${ranEarlier ? ' that is deleted once it has succeeded' : ' only'}`;
+}
+
+/** Under one weight and name, Helm goes by kind, and Jobs and Pods come after what they need. */
+function isCreatedBefore(object: KubeObject, hook: KubeObject): boolean {
+  return (
+    (hookWeight(object) - hookWeight(hook) || compareText(object.metadata.name, hook.metadata.name)) <= 0
+  );
+}
+
+export function presentDuring(hook: Manifest, event: DeleteEvent, chart: RenderedChart): Manifest[] {
+  return [...chart.objects, ...chart.hooks].filter(({ object }) => !whyAbsent(object, hook.object, event));
+}

@@ -1,0 +1,98 @@
+import { listAt, mappingAt, stringAt, stringsAt } from '../kube/fields.js';
+import { deleteEventOf, type DeleteEvent } from '../kube/helm-annotations.js';
+import { builtInKind, isCrd, kindDefinedBy, type KindInfo } from '../kube/kinds.js';
+import { groupKindOf, type KubeObject } from '../kube/object.js';
+import { isRbac } from '../kube/rbac.js';
+import { uniqueBy } from '../model/collections.js';
+import type { Manifest } from '../model/manifest.js';
+import type { RenderedChart } from '../model/release.js';
+import { customKind, guessedKind } from './cluster/kinds.js';
+import { mergePatch } from './cluster/patch.js';
+import { MADE_UP } from './made-up.js';
+import { secretKeys } from './pod-environment.js';
+import { readPod, type Pod, type Source } from './pod.js';
+import { presentDuring } from './presence.js';
+
+/** All that a hook's runs depend on. It is the key of their cache, so it holds no path and no Secret's value. */
+export interface Setting {
+  pod: Pod;
+  event: DeleteEvent;
+  chartName: string;
+  releaseName: string;
+  namespace: string;
+  /** The release's manifest. */
+  objects: KubeObject[];
+  /** From `crds/`. */
+  crds: KubeObject[];
+  definedKinds: KindInfo[];
+  grantedKinds: KindInfo[];
+}
+
+export function settingOf(
+  hook: Manifest,
+  chart: RenderedChart,
+  live: readonly KubeObject[] = [],
+): { setting: Setting; sources: Source[] } {
+  const event = deleteEventOf(hook.object) ?? 'pre-delete';
+  const { pod, sources } = readPod(hook, presentDuring(hook, event, chart));
+  const { name: chartName, releaseName, namespace } = chart;
+  const objects = chart.objects.map(({ object }) => installed(object, chart));
+  const crds = chart.crds.map(({ object }) => withoutBulk(object));
+  const definedKinds = kindsAmong([...crds, ...objects, ...live]);
+  const grantedKinds = [...chart.hooks, ...chart.objects].flatMap(({ object }) => kindsGrantedBy(object));
+  const setting = {
+    pod,
+    event,
+    chartName,
+    releaseName,
+    namespace,
+    objects,
+    crds,
+    definedKinds,
+    grantedKinds,
+  };
+  return { setting, sources };
+}
+
+/** With the marks that Helm puts on what it applies. */
+function installed(object: KubeObject, { releaseName, namespace }: RenderedChart): KubeObject {
+  const labels = { 'app.kubernetes.io/managed-by': 'Helm' };
+  const annotations = {
+    'meta.helm.sh/release-name': releaseName,
+    'meta.helm.sh/release-namespace': namespace,
+  };
+  return mergePatch(withoutBulk(object), { metadata: { labels, annotations } });
+}
+
+const PLACEHOLDER = Buffer.from(MADE_UP).toString('base64');
+
+/** Drops a Secret's values, and a CRD's schemas. */
+function withoutBulk(object: KubeObject): KubeObject {
+  if (groupKindOf(object) === 'Secret') {
+    const { stringData, ...rest } = object;
+    return { ...rest, data: Object.fromEntries(secretKeys(object).map((key) => [key, PLACEHOLDER])) };
+  }
+  if (!isCrd(object)) return object;
+  const versions = listAt(object, 'spec', 'versions').map((version) => mergePatch(version, { schema: null }));
+  return { ...object, spec: { ...mappingAt(object, 'spec'), versions } };
+}
+
+function kindsAmong(objects: readonly KubeObject[]): KindInfo[] {
+  const used = uniqueBy(objects, groupKindOf)
+    .filter((object) => !builtInKind(object))
+    .map((object) => ({
+      ...customKind(object.apiVersion, object.kind),
+      namespaced: stringAt(object, 'metadata', 'namespace') !== undefined,
+    }));
+  return uniqueBy([...objects.flatMap((object) => kindDefinedBy(object) ?? []), ...used], groupKindOf);
+}
+
+/** A rule that lists several groups does not say which one a resource is in. */
+function kindsGrantedBy(object: KubeObject): KindInfo[] {
+  return (isRbac(object) ? listAt(object, 'rules') : []).flatMap((rule) => {
+    const [group, ...others] = stringsAt(rule, 'apiGroups');
+    if (!group?.includes('.') || others.length > 0) return [];
+    const resources = stringsAt(rule, 'resources').filter((resource) => /^[a-z0-9]+$/.test(resource));
+    return resources.map((plural) => ({ ...guessedKind(plural, group), plural }));
+  });
+}

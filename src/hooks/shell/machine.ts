@@ -1,0 +1,45 @@
+import type { ExecResult, ResolvedCommandContext, ScriptNode } from 'just-bash';
+import type { Clock } from './clock.js';
+import type { PodFiles } from './files.js';
+import type { Hint } from './hints.js';
+import type { Dialect, Script } from './script.js';
+
+export type Context = ResolvedCommandContext;
+
+/** What the programs of one run share. */
+export interface Machine {
+  files: PodFiles;
+  clock: Clock;
+  hints: Hint[];
+  /** Fires when the run is stopped. */
+  signal: AbortSignal;
+  /** The EXIT trap of each running shell, innermost last. */
+  traps: (string | undefined)[];
+  /** Runs in place of the text of the next `exec`, which spares parsing a script for each run. */
+  next?: ScriptNode;
+  prepare: (source: string, dialect: Dialect) => Script & { isInChart: boolean };
+}
+
+export type Program = (
+  args: string[],
+  context: Context,
+  machine: Machine,
+) => ExecResult | Promise<ExecResult>;
+
+export function exited(exitCode: number, stdout = ''): ExecResult {
+  return { exitCode, stdout, stderr: '' };
+}
+
+export function inSequence(first: ExecResult, second: ExecResult): ExecResult {
+  return {
+    exitCode: second.exitCode,
+    stdout: first.stdout + second.stdout,
+    stderr: first.stderr + second.stderr,
+  };
+}
+
+export function quoted(words: readonly string[]): string {
+  return words
+    .map((word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`))
+    .join(' ');
+}

@@ -1,0 +1,230 @@
+import { posix } from 'node:path';
+import { Bash, decodeBytesToUtf8, defineCommand, type ExecResult } from 'just-bash';
+import { groupBy } from '../../model/collections.js';
+import { LIMITS } from '../../model/limits.js';
+import type { Cluster } from '../cluster/cluster.js';
+import { Endless, OverLimit, Unsupported } from '../halt.js';
+import type { Call, Interference } from '../kubectl/call.js';
+import { runKubectl } from '../kubectl/kubectl.js';
+import type { Container, Pod } from '../pod.js';
+import { Clock, Expired } from './clock.js';
+import { PodFiles } from './files.js';
+import type { Hint } from './hints.js';
+import { exited, quoted, type Context, type Machine, type Program } from './machine.js';
+import { BUNDLED_TOOLS, PROGRAMS } from './programs.js';
+import { compile, LAUNCHER, prepareScript, type Dialect } from './script.js';
+import { assertWithinLimits, onlyInImage } from './shells.js';
+import { decodeSite, encodeSite, SITE_VARIABLE, withoutSites, type Site } from './site.js';
+
+/** Something that the sandbox cannot do. `reason` completes "The hook …". */
+export interface Obstacle {
+  reason: string;
+  site?: Site;
+}
+
+export interface PodRun {
+  /** Null if it never ends, or met an obstacle. */
+  exitCode: number | null;
+  stdout: string;
+  stderr: string;
+  /** Virtual. */
+  seconds: number;
+  /** Up to any obstacle. */
+  calls: Call[];
+  /** As the run left it. */
+  cluster: Cluster;
+  hints: Hint[];
+  obstacle?: Obstacle;
+}
+
+const EXECUTION_LIMITS = {
+  maxCommandCount: LIMITS.scriptSteps,
+  maxLoopIterations: LIMITS.scriptSteps,
+  maxAwkIterations: LIMITS.scriptSteps,
+  maxSedIterations: LIMITS.scriptSteps,
+  maxJqIterations: 10 * LIMITS.scriptSteps,
+  maxArrayElements: 10 * LIMITS.scriptSteps,
+  maxOutputSize: LIMITS.scriptOutputBytes,
+  maxStringLength: LIMITS.scriptOutputBytes,
+  maxLiveBytes: 16 * LIMITS.scriptOutputBytes,
+  maxExecutionTimeMs: 1000 * LIMITS.scriptSeconds,
+};
+
+/** A script that runs out of steps after making one call this often was polling. */
+const POLLS = 100;
+
+/** Runs a pod's containers in memory: no process is started, and no file, variable or socket of the host is in reach. */
+export class Sandbox {
+  private readonly scripts = new Map<string, ReturnType<Machine['prepare']>>();
+
+  constructor(
+    readonly pod: Pod,
+    private readonly signal?: AbortSignal,
+  ) {}
+
+  /** The deletes that are written in the scripts that have run. */
+  get writtenDeletes(): Site[] {
+    return [...this.scripts.values()].flatMap(({ deletes }) => deletes);
+  }
+
+  /** Changes `cluster`. */
+  async run(cluster: Cluster, interference: Interference = {}): Promise<PodRun> {
+    // Runs are chains of promises, which would keep timers and Ctrl-C waiting.
+    await new Promise(setImmediate);
+    this.signal?.throwIfAborted();
+    return new Execution(this.pod, cluster, interference, (source, dialect) =>
+      this.prepare(source, dialect),
+    ).finish();
+  }
+
+  private prepare(source: string, dialect: Dialect): ReturnType<Machine['prepare']> {
+    const key = JSON.stringify(dialect) + source;
+    const index = this.pod.sources.indexOf(source);
+    const script = this.scripts.get(key) ?? {
+      ...prepareScript(source, index < 0 ? undefined : index, dialect),
+      isInChart: index >= 0,
+    };
+    this.scripts.set(key, script);
+    return script;
+  }
+}
+
+class Execution {
+  private readonly calls: Call[] = [];
+  private readonly stopper = new AbortController();
+  private readonly machine: Machine;
+  private readonly bash: Bash;
+  /** For each path that was not found, how many calls had been made by then. */
+  private readonly misses = new Map<string, number>();
+  private halt?: { error: unknown; site?: Site };
+
+  constructor(
+    private readonly pod: Pod,
+    private readonly cluster: Cluster,
+    private readonly interference: Interference,
+    prepare: Machine['prepare'],
+  ) {
+    const files = new PodFiles();
+    const machine: Machine = {
+      files,
+      clock: new Clock(),
+      hints: [],
+      signal: this.stopper.signal,
+      traps: [],
+      prepare,
+    };
+    const programs: Record<string, Program> = {
+      ...PROGRAMS,
+      kubectl: (args, context) => this.kubectl(args, context),
+    };
+    this.machine = machine;
+    this.bash = new Bash({
+      fs: files,
+      commands: BUNDLED_TOOLS,
+      customCommands: Object.entries(programs).map(([name, program]) =>
+        defineCommand(name, (args, context) => this.guarded(program, args, context)),
+      ),
+      executionLimits: EXECUTION_LIMITS,
+      // It patches the globals of the whole process, to contain interpreters that are not enabled here.
+      defenseInDepth: false,
+    });
+    this.bash.registerTransformPlugin({
+      name: 'prepared',
+      transform: ({ ast }) => {
+        const { next = ast } = machine;
+        machine.next = undefined;
+        return { ast: next };
+      },
+    });
+    files.onMiss = (path) => this.missed(path, [...Object.keys(programs), ...BUNDLED_TOOLS]);
+  }
+
+  async finish(): Promise<PodRun> {
+    const run = { exitCode: 0, stdout: '', stderr: '' };
+    for (const container of this.pod.containers) {
+      const { exitCode, stdout, stderr } = await this.start(container);
+      run.stdout += withoutSites(stdout);
+      run.stderr += withoutSites(stderr);
+      run.exitCode ||= exitCode;
+      if (this.halt || (container.isInit && exitCode !== 0)) break;
+    }
+    const obstacle = await this.obstacle();
+    const { calls, cluster, machine } = this;
+    const exitCode = this.halt || obstacle ? null : run.exitCode;
+    return { ...run, exitCode, seconds: machine.clock.now, calls, cluster, hints: machine.hints, obstacle };
+  }
+
+  private async start({ argv, env, cwd, files, folders, site, obstacle }: Container): Promise<ExecResult> {
+    const { machine } = this;
+    try {
+      if (obstacle !== undefined) throw new Unsupported(obstacle);
+      machine.files.known.push(...folders);
+      for (const folder of [cwd, '/tmp', ...folders]) machine.files.mkdirSync(folder, { recursive: true });
+      for (const [path, text] of Object.entries(files))
+        machine.files.writeFileSync(path, text, undefined, { mode: 0o755 });
+      machine.next = compile(quoted([LAUNCHER, ...argv]));
+      const variables = { ...env, PATH: '/usr/bin:/bin', [SITE_VARIABLE]: encodeSite(site) };
+      const result = await this.bash.exec(':', {
+        env: variables,
+        replaceEnv: true,
+        cwd,
+        signal: machine.signal,
+      });
+      assertWithinLimits(result);
+      return result;
+    } catch (error) {
+      this.stop(error, site);
+      return exited(1);
+    }
+  }
+
+  /** just-bash would turn an exception into an exit code, which the script could then ignore. */
+  private async guarded(program: Program, args: string[], context: Context): Promise<ExecResult> {
+    const site = context.env.get(SITE_VARIABLE);
+    try {
+      return this.halt ? exited(1) : await program(args, context, this.machine);
+    } catch (error) {
+      if (!(error instanceof Expired)) this.stop(error, decodeSite(site));
+      return exited(1);
+    }
+  }
+
+  private async kubectl(args: string[], context: Context): Promise<ExecResult> {
+    const { files, clock, traps } = this.machine;
+    const { cluster, interference } = this;
+    const site = decodeSite(context.env.get(SITE_VARIABLE));
+    const read = async (path: string): Promise<string | undefined> =>
+      path === '-' ? decodeBytesToUtf8(context.stdin) : files.textOf(posix.resolve(context.cwd, path));
+    const { exitCode, stdout, stderr } = await runKubectl(
+      { args, site, hasKubeconfig: Boolean(context.exportedEnv?.KUBECONFIG), isInScript: traps.length > 0 },
+      { cluster, account: this.pod.account, interference, read, wait: (seconds) => clock.wait(seconds) },
+      this.calls,
+    );
+    return { exitCode: exitCode ?? 1, stdout, stderr };
+  }
+
+  private missed(path: string, programs: readonly string[]): void {
+    const name = posix.basename(path);
+    if (programs.includes(name) || path === `/usr/bin/${name}`) return;
+    if (path === `/bin/${name}`) this.stop(onlyInImage('runs', name));
+    else if (!this.misses.has(path)) this.misses.set(path, this.calls.length);
+  }
+
+  private stop(error: unknown, site?: Site): void {
+    this.halt ??= { error, site };
+    this.stopper.abort();
+  }
+
+  private async obstacle(): Promise<Obstacle | undefined> {
+    const { error, site } = this.halt ?? {};
+    if (this.halt && !(error instanceof Unsupported || error instanceof Endless)) throw error;
+    for (const [path, callsBefore] of this.misses) {
+      if (await this.machine.files.isScriptsOwn(path)) continue;
+      this.calls.length = callsBefore;
+      return { reason: `looks for ${path}, which may be in its image and is not in the chart` };
+    }
+    const repeats = [...groupBy(this.calls, ({ args }) => args.join()).values()];
+    const wasPolling = error instanceof OverLimit && repeats.some(({ length }) => length >= POLLS);
+    return error instanceof Unsupported && !wasPolling ? { reason: error.message, site } : undefined;
+  }
+}

@@ -1,0 +1,144 @@
+import { posix } from 'node:path';
+import { decodeBytesToUtf8, latin1FromBytes, type ExecResult, type ScriptNode } from 'just-bash';
+import { LIMITS } from '../../model/limits.js';
+import { OverLimit, Unsupported } from '../halt.js';
+import { hintFromWord } from './hints.js';
+import { exited, inSequence, quoted, type Context, type Machine, type Program } from './machine.js';
+import { compile, type Dialect } from './script.js';
+import { SITE_VARIABLE } from './site.js';
+
+export const SHELLS = ['sh', 'bash', 'dash', 'ash'];
+
+function inherited({ exportedEnv = {} }: Context): Record<string, string> {
+  return Object.fromEntries(Object.entries(exportedEnv).filter(([name]) => /^[a-z_]\w*$/i.test(name)));
+}
+
+async function execute(
+  program: ScriptNode,
+  env: Record<string, string>,
+  context: Context,
+  machine: Machine,
+  stdin = latin1FromBytes(context.stdin),
+): Promise<ExecResult> {
+  if (!context.exec) throw new Error('just-bash gave a command no way to start another');
+  const signal = AbortSignal.any([machine.signal, machine.clock.alarm?.controller.signal ?? machine.signal]);
+  machine.next = program;
+  const result = await context.exec(':', {
+    env,
+    replaceEnv: true,
+    cwd: context.cwd,
+    stdin,
+    stdinKind: 'bytes',
+    signal,
+  });
+  assertWithinLimits(result);
+  return result;
+}
+
+export function assertWithinLimits({ exitCode, stderr }: ExecResult): void {
+  const complaint = exitCode === 124 || exitCode === 126 ? (stderr.trimEnd().split('\n').at(-1) ?? '') : '';
+  if (!/executionLimits|limit exceeded|exceeded|too many|maximum/.test(complaint)) return;
+  if (/commands|iterations/.test(complaint))
+    throw new OverLimit(`runs past the limit of ${LIMITS.scriptSteps} steps`);
+  if (/deadline|time/.test(complaint))
+    throw new OverLimit(`runs past the limit of ${LIMITS.scriptSeconds} s`);
+  if (/depth/.test(complaint)) throw new OverLimit('nests its calls past the limit');
+  throw new OverLimit(`makes more output than the limit of ${LIMITS.scriptOutputBytes / 2 ** 20} MiB`);
+}
+
+/** Starts a program as the kernel would: by name, by path, or through its `#!` line. */
+export async function launch(
+  argv: string[],
+  context: Context,
+  machine: Machine,
+  stdin?: string,
+): Promise<ExecResult> {
+  const [name = '', ...args] = argv;
+  if (name === 'exec') return launch(args, context, machine, stdin);
+  const path = posix.resolve(context.cwd, name);
+  const program = posix.basename(name);
+  if (context.getRegisteredCommands?.().includes(program)) {
+    return execute(compile(quoted([program, ...args])), inherited(context), context, machine, stdin);
+  }
+  const text = name.includes('/') ? await machine.files.textOf(path) : undefined;
+  if (text === undefined) throw onlyInImage('runs', name);
+  const interpreter = /^#! *(?:\S*\/env +)?(.*)/.exec(text)?.[1]?.trim().split(/ +/) ?? ['sh'];
+  return launch([...interpreter, path, ...args], context, machine, stdin);
+}
+
+export function onlyInImage(verb: string, name: string): Unsupported {
+  return new Unsupported(`${verb} ${name}, which is in its image and not in the chart`);
+}
+
+export function shell(name: string): Program {
+  return async (args, context, machine) => {
+    const { options, isInline, operands } = readOptions(args);
+    const dialect = { options, isBash: name === 'bash' };
+    const [first, ...rest] = operands;
+    if (first === undefined)
+      return runScript(decodeBytesToUtf8(context.stdin), dialect, [name], context, machine);
+    if (isInline) return runScript(first, dialect, rest.length > 0 ? rest : [name], context, machine);
+    const source = await machine.files.textOf(posix.resolve(context.cwd, first));
+    if (source === undefined) throw onlyInImage('runs', first);
+    return runScript(source, dialect, operands, context, machine);
+  };
+}
+
+function readOptions(args: readonly string[]): { options: string[]; isInline: boolean; operands: string[] } {
+  const operands = [...args];
+  const options: string[] = [];
+  let isInline = false;
+  while (operands[0]?.startsWith('-')) {
+    const flag = operands.shift() ?? '';
+    if (flag === '--') break;
+    if (!/^-[ceuxfaEol]+$/.test(flag))
+      throw new Unsupported(`starts a shell with ${flag}, which the sandbox does not know`);
+    isInline ||= flag.includes('c');
+    for (const letter of flag.match(/[euxfa]/g) ?? []) options.push(`-${letter}`);
+    if (flag.includes('o')) options.push('-o', quoted(operands.splice(0, 1)));
+  }
+  return { options, isInline, operands };
+}
+
+async function runScript(
+  source: string,
+  dialect: Dialect,
+  argv: readonly string[],
+  context: Context,
+  machine: Machine,
+): Promise<ExecResult> {
+  const script = machine.prepare(source, dialect);
+  const parameters = argv.slice(1).join(' ');
+  const env = {
+    ...inherited(context),
+    ...(script.isInChart && { [SITE_VARIABLE]: '' }),
+    ...Object.fromEntries(argv.entries()),
+    '#': String(argv.length - 1),
+    '@': parameters,
+    '*': parameters,
+  };
+  machine.traps.push(undefined);
+  const result = await execute(script.program, env, context, machine);
+  const handler = machine.traps.pop();
+  const variables = result.env ?? env;
+  machine.hints.push(
+    ...script.comparands.flatMap(({ word, isRegex }) => hintFromWord(word, isRegex, variables) ?? []),
+  );
+  if (handler === undefined) return inSequence(exited(0), result);
+  // just-bash has no traps: the handler runs in a second shell, with the first one's variables and functions.
+  const ending = `${script.functions}(exit ${result.exitCode})\n${handler}\nexit ${result.exitCode}`;
+  return inSequence(
+    result,
+    await execute(machine.prepare(ending, { ...dialect, options: [] }).program, variables, context, machine),
+  );
+}
+
+/** Nothing sends a signal here, so only the shell's own events matter. */
+export const trap: Program = (args, _context, { traps }) => {
+  const [handler = '', ...events] = args.filter((arg) => arg !== '--');
+  const unknown = events.find((event) => /^(ERR|DEBUG|RETURN)$/i.test(event));
+  if (unknown) throw new Unsupported(`sets a trap on ${unknown}, which the sandbox cannot do`);
+  if (events.some((event) => /^(EXIT|0)$/i.test(event)))
+    traps[traps.length - 1] = handler === '-' ? undefined : handler;
+  return exited(0);
+};
