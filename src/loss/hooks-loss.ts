@@ -23,7 +23,7 @@ export async function hooksLoss(
   const reports = chart.hooks
     .filter(({ object }) => deleteEventOf(object))
     .map(async (hook) => {
-      const effect = await hookEffect(hook, chart, { run: scope.run, live: scope.live });
+      const effect = await hookEffectIn(hook, chart, scope);
       const runs = `The uninstall runs the ${deleteEventOf(hook.object) ?? ''} hook ${describeRef(refOf(hook.object))}.`;
       const deleted = await deletionsLoss(effect, chart, scope, lossOf);
       const report = merged([
@@ -38,6 +38,11 @@ export async function hooksLoss(
     ...report,
     losses: report.losses.map((loss) => ({ ...loss, predatesRelease: true, byHook: true })),
   };
+}
+
+/** What one delete hook deletes, as far as the scope knows the cluster. */
+export function hookEffectIn(hook: Manifest, chart: RenderedChart, scope: LossScope): Promise<HookEffect> {
+  return hookEffect(hook, chart, { run: scope.run, live: scope.live });
 }
 
 function opaqueHook({ object, locate }: Manifest, why: string): LossReport {
