@@ -8,3 +8,5 @@ export { apply, type ApplyOptions } from './commands/apply.js';
 export type { ApplyResult, ObjectChange } from './model/apply.js';
 export { sweep, sweepHook, type SweepHookOptions, type SweepOptions } from './commands/sweep.js';
 export type { SweepResult } from './model/sweep.js';
+export { fix, type FixOptions } from './commands/fix.js';
+export type { FixResult } from './model/fix.js';

@@ -6,11 +6,13 @@ import { addSimulate } from './commands/simulate.js';
 import { addSweep } from './commands/sweep.js';
 import { addCompletion } from './commands/completion.js';
 import { addExplain } from './commands/explain.js';
+import { addFix } from './commands/fix.js';
 
 /** Each command's file adds its flags, and loads its implementation only when it runs. */
 const COMMANDS: ((program: Command) => void)[] = [
   addAudit,
   addSimulate,
+  addFix,
   addApply,
   addSweep,
   addExplain,

@@ -1,3 +1,5 @@
+import { stringAt } from '../kube/fields.js';
+import type { KubeObject } from '../kube/object.js';
 import type { Config } from './config.js';
 import type { Location } from './manifest.js';
 import type { SourceOptions } from './options.js';
@@ -35,4 +37,12 @@ export function withOverrides(detected: Controller, options: SourceOptions, conf
     ...('DefaultToRetryOnFailure' in gates ? { gatesLocation: undefined } : {}),
     featureGates: { ...detected.featureGates, ...gates },
   };
+}
+
+/** Whether a release's hooks pass through its `postRenderers`. */
+export function postRendersHooks(controller: Controller, release: KubeObject | undefined): boolean {
+  if (!isAtLeast(controller, '1.6.0'))
+    return isAtLeast(controller, '1.5.0') && !isAtLeast(controller, '1.5.4');
+  const byDefault = controller.featureGates.UseHelm3Defaults ? 'nohooks' : 'combined';
+  return (stringAt(release, 'spec', 'postRenderStrategy') ?? byDefault) !== 'nohooks';
 }

@@ -1,0 +1,41 @@
+import type { Command } from 'commander';
+import type { FixOptions } from '../../commands/fix.js';
+import { PLAIN_TEXT } from '../../report/terminal.js';
+import { commaSeparated, formatOption, withExamples, withSourceFlags } from '../flags.js';
+import { printAside, printJson, printResult, showProgress, textStyle } from '../output.js';
+import { exitCodeOf, withVerdictFlags, type VerdictFlags } from '../reporting.js';
+
+interface FixFlags extends FixOptions, VerdictFlags {
+  rule?: string[];
+  format: 'text' | 'json';
+  verbose?: boolean;
+}
+
+export function addFix(program: Command): void {
+  const command = program
+    .command('fix')
+    .description('edit the files where findings are written, proving each edit first')
+    .argument('[path...]', 'repositories, charts, kustomizations or YAML files (default: .)')
+    .option('--dry-run', 'print a diff for git apply, and write nothing')
+    .option('--rule <id>', 'fix only the findings of this rule (repeatable)', commaSeparated)
+    .option('--unsafe', 'also rewrite hook scripts, and change releases whose chart could not be looked at')
+    .option('--retry-interval <duration>', 'pause between retries of a failed release (default: 30s)')
+    .addOption(formatOption())
+    .option('-v, --verbose', 'cut no list short');
+  withExamples(withSourceFlags(withVerdictFlags(command)), [
+    ['See what would change', 'holdfast fix --dry-run'],
+    ['Fix only what destroys data', 'holdfast fix --rule remediation-destroys-data'],
+    ["Rewrite a chart's delete hooks too", 'holdfast fix --unsafe charts/db'],
+  ]);
+  command.action(async (paths: string[], flags: FixFlags) => {
+    const { fix } = await import('../../commands/fix.js');
+    const { diffText, fixText } = await import('../../report/fix-text.js');
+    const result = await fix({ ...flags, paths, rules: flags.rule, onProgress: showProgress });
+    process.exitCode = exitCodeOf(result.audit, flags);
+    const style = textStyle(flags.verbose);
+    if (flags.format === 'json') return printJson(result);
+    if (!result.dryRun) return printResult(fixText(result, style));
+    printResult(process.stdout.isTTY ? diffText(result.diff, style) : result.diff);
+    printAside(fixText(result, process.stderr.isTTY ? style : { ...style, palette: PLAIN_TEXT.palette }));
+  });
+}

@@ -1,0 +1,145 @@
+import type { Preferences } from '../fix/audited.js';
+import { planRepairs, planUncheckedRoutes } from '../fix/plan/plan.js';
+import type { Planner } from '../fix/plan/set-on-object.js';
+import { proveRepairs } from '../fix/proof/search.js';
+import { snapshotOf, type Snapshot } from '../fix/proof/snapshot.js';
+import { trialsIn, type Proof, type Starting } from '../fix/proof/trial.js';
+import { isRefusal, isRepair, type Outcome, type Refusal, type Repair } from '../fix/repair.js';
+import { parseDuration } from '../kube/duration.js';
+import { UNKNOWN_CONTROLLER } from '../model/controller.js';
+import { InputError } from '../model/errors.js';
+import type { FixResult } from '../model/fix.js';
+import type { ReportOptions } from '../model/options.js';
+import type { Report } from '../model/report.js';
+import type { Memo } from '../model/run.js';
+import { withScratch } from '../tools/scratch.js';
+import { examine, type Examination } from './audit.js';
+import { explain } from './explain.js';
+import { describeEdit, describeRefusals, diffOf } from './fix/describe.js';
+import { laboratoryIn, type Original } from './fix/laboratory.js';
+import { sourceFiles, type SourceFiles } from './fix/source-files.js';
+import { writeRepairs } from './fix/write.js';
+import { byPlace } from './publish/entries.js';
+import { publish, withoutIgnored } from './publish.js';
+import { startRun } from './start-run.js';
+
+export interface FixOptions extends Omit<ReportOptions, 'stdin' | 'updateBaseline'> {
+  /** Prove the edits and return their diff, but write nothing. */
+  dryRun?: boolean;
+  /** Fix only the findings of these rules. */
+  rules?: string[];
+  /** Also rewrite hook scripts, and change releases whose chart could not be looked at. */
+  unsafe?: boolean;
+  /** The pause between retries, such as `2m`. Default: `30s`. */
+  retryInterval?: string;
+}
+
+/** Edits the files where findings are written. Each edit is first proved by an audit of a copy. */
+export async function fix(options: FixOptions = {}): Promise<FixResult> {
+  const preferences = checkedPreferences(options);
+  const started = await startRun(options);
+  const run = options.cache === false ? { ...started, memo: memoInMemory() } : started;
+  const examination = await examine(options, run);
+  const { root } = examination.inventory;
+  const files = sourceFiles(root);
+  const before = snapshotOf(examination.inventory, (file) => file);
+  const outcomes = plan(examination, options, plannerFor(examination, before, files, preferences));
+  const repairs = outcomes.filter(isRepair);
+
+  const { accepted, refusals, reach, report } = await prove(
+    repairs,
+    { examination, options, files },
+    { audit: examination, before, sources: files, preferences },
+  );
+
+  run.signal?.throwIfAborted();
+  const { written, skipped } = options.dryRun
+    ? { written: accepted, skipped: [] }
+    : writeRepairs(accepted, files);
+  return {
+    schemaVersion: 1,
+    dryRun: options.dryRun ?? false,
+    edits: written
+      .map((repair) => describeEdit(repair, reach?.get(repair) ?? [], files, run.cwd))
+      .sort(byPlace),
+    notFixed: describeRefusals([...outcomes.filter(isRefusal), ...refusals, ...skipped], run.cwd),
+    diff: diffOf(written, files, { cwd: run.cwd, root }),
+    audit:
+      skipped.length > 0
+        ? publish(await examine(options, run), run, options)
+        : (report ?? publish(examination, run, options)),
+  };
+}
+
+interface Proofs {
+  accepted: Repair[];
+  refusals: Refusal[];
+  reach?: Proof<unknown>['reach'];
+  /** The audit of the copy with the accepted repairs made. */
+  report?: Report;
+}
+
+async function prove(repairs: Repair[], original: Original, starting: Starting): Promise<Proofs> {
+  if (repairs.length === 0) return { accepted: [], refusals: [] };
+  original.options.onProgress?.({ task: 'Proving the edits on a copy' });
+  return withScratch(async (scratch) => {
+    const lab = laboratoryIn(scratch, original);
+    const { evidence, ...proved } = await proveRepairs(repairs, trialsIn(lab, starting));
+    return { ...proved, reach: evidence?.reach, report: evidence && lab.report(evidence.result) };
+  });
+}
+
+function checkedPreferences({ paths, rules = [], retryInterval, unsafe = false }: FixOptions): Preferences {
+  if (paths?.includes('-'))
+    throw new InputError('fix edits files, and standard input is none. Name a file or a folder.');
+  rules.forEach(explain);
+  if (retryInterval !== undefined && !parseDuration(retryInterval)) {
+    throw new InputError(
+      `the retry interval must be a duration above zero, such as 30s or 2m, not ${retryInterval}`,
+    );
+  }
+  return { retryInterval, unsafe };
+}
+
+/** Without the cache, a proof still need not render again what no edit touched. */
+function memoInMemory(): Memo {
+  const results = new Map<string, Promise<unknown>>();
+  return <Result>(key: unknown, compute: () => Promise<Result>) => {
+    const name = JSON.stringify(key);
+    const result = (results.get(name) as Promise<Result> | undefined) ?? compute();
+    results.set(name, result);
+    return result;
+  };
+}
+
+function plannerFor(
+  { inventory }: Examination,
+  before: Snapshot,
+  sources: SourceFiles,
+  preferences: Preferences,
+): Planner {
+  return {
+    ...preferences,
+    sources,
+    installationOf: (manifest) => {
+      const { cluster, chart, owner } = before.slots.get(before.keyOf(manifest) ?? '') ?? {};
+      const controller =
+        inventory.clusters.find(({ name }) => name === cluster)?.controller ?? UNKNOWN_CONTROLLER;
+      return { controller, chart, owner };
+    },
+  };
+}
+
+/** What is ignored or turned off is meant, and stays. What is in the baseline is a debt, and is fixed. */
+function plan(examination: Examination, options: FixOptions, planner: Planner): Outcome[] {
+  const { run, judged } = examination;
+  const { verdicts, gaps } = withoutIgnored(examination, run, options);
+  const isChosen = (rule: string): boolean =>
+    run.config.severities[rule] !== 'off' && (!options.rules?.length || options.rules.includes(rule));
+  const chosen = verdicts.kept.filter(({ rule }) => isChosen(rule.id));
+  const withVerdict = new Set(examination.verdicts.map(({ evidence }) => evidence));
+  const unchecked = isChosen('remediation-destroys-data')
+    ? judged.filter((each) => !withVerdict.has(each))
+    : [];
+  return [...planRepairs(chosen, planner), ...planUncheckedRoutes(unchecked, gaps.kept, planner)];
+}

@@ -1,0 +1,62 @@
+import { formatDuration } from '../../kube/duration.js';
+import { stringAt, type Mapping } from '../../kube/fields.js';
+import { chartOf } from '../../model/release.js';
+import { cureFor, RETRY_INTERVAL } from '../../rules/release/cure.js';
+import type { ReleaseEvidence } from '../../rules/release/evidence.js';
+import type { Preferences } from '../audited.js';
+import { isRepair, type Fault, type Outcome } from '../repair.js';
+import { setOnObject, type Planner } from './set-on-object.js';
+
+const TRADEOFF =
+  'A failed upgrade is no longer rolled back, and a failed install gets no clean slate: each is retried in place, ' +
+  'without limit, until it works or a person steps in.';
+
+const UNSEEN_CHART =
+  'its chart could not be looked at, and a post-install hook in it might never run, since a retry runs as an upgrade';
+
+export function planRetryInPlace(fault: Fault, evidence: ReleaseEvidence, planner: Planner): Outcome {
+  const objection = objectionToRetry(evidence, planner);
+  if (objection) return { faults: [fault], ...objection };
+
+  const { manifest, policy } = evidence.release;
+  const written = stringAt(manifest.object, 'spec', 'install', 'strategy', 'retryInterval');
+  const retryInterval = planner.retryInterval ?? written ?? formatDuration(RETRY_INTERVAL);
+  const actions = (['install', 'upgrade'] as const).filter((action) => policy[action].strategy === undefined);
+  const retrying = (): Mapping => ({ strategy: { name: 'RetryOnFailure', retryInterval } });
+  const setting = {
+    fields: { spec: Object.fromEntries(actions.map((action) => [action, retrying()])) },
+    summary: `Retry a failed ${actions.join(' or ')} in place, after ${retryInterval}`,
+    tradeoffs: [TRADEOFF, ...(isUnseen(evidence) ? [`Not proved: ${UNSEEN_CHART}.`] : [])],
+  };
+
+  // A shared patch may not suit all that it reaches. Then the release's own manifest gets the strategy.
+  const own = manifest.locate(['kind']);
+  const atOwn = (): Outcome => setOnObject(fault, { ...setting, location: own }, planner);
+  const fallback = own && own.file !== fault.location?.file ? () => [atOwn()] : undefined;
+  const atFault = setOnObject(fault, { ...setting, location: fault.location, fallback }, planner);
+  const instead = !isRepair(atFault) && fallback ? atOwn() : undefined;
+  return instead && isRepair(instead) ? instead : atFault;
+}
+
+/** Why this release should not be made to retry in place, and what fits it better. */
+export function objectionToRetry(
+  evidence: ReleaseEvidence,
+  { unsafe }: Preferences,
+): { reason: string; advice: string } | undefined {
+  const cure = cureFor(evidence);
+  if (cure.kind === 'manual') {
+    return {
+      reason: `RetryOnFailure does not fit: ${cure.reason}`,
+      advice: `Instead, ${cure.options.join('; or ')}.`,
+    };
+  }
+  if (unsafe || !isUnseen(evidence)) return undefined;
+  return {
+    reason: UNSEEN_CHART,
+    advice: 'Let holdfast get the chart, or pass --unsafe to set RetryOnFailure anyway.',
+  };
+}
+
+function isUnseen({ release, rules }: ReleaseEvidence): boolean {
+  return !chartOf(release) && !rules.retriesInPlace.install && !release.policy.install.disableHooks;
+}

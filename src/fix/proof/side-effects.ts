@@ -1,0 +1,90 @@
+/** Tells the changes to a render that a repair means from those that it does not. */
+import { formatPath, valueAt } from '../../kube/fields.js';
+import { describeRef, refOf } from '../../kube/object.js';
+import { isHelmRelease } from '../../model/release.js';
+import type { Audited, Preferences } from '../audited.js';
+import { objectionToRetry } from '../plan/release.js';
+import type { Repair } from '../repair.js';
+import type { Blame } from './blame.js';
+import type { Problem } from './search.js';
+import type { Difference, Slot, Snapshot } from './snapshot.js';
+
+export interface Comparison {
+  batch: readonly Repair[];
+  audit: Audited;
+  before: Snapshot;
+  after: Snapshot;
+  blame: Blame;
+  preferences: Preferences;
+}
+
+export interface Effects {
+  /** The objects that each repair changes. */
+  reach: Map<Repair, Set<Slot>>;
+  /** Meant, but not wanted for the object that they reach. */
+  problems: Problem[];
+  /** Meant by no repair: a fault of one, or a random value. */
+  unexplained: Difference[];
+}
+
+export function effectsOf(found: readonly Difference[], comparison: Comparison): Effects {
+  const { batch, before, blame } = comparison;
+  const effects: Effects = {
+    reach: new Map(batch.map((repair) => [repair, new Set()])),
+    problems: [],
+    unexplained: [],
+  };
+  for (const difference of found) {
+    const slot = before.slots.get(difference.key);
+    if (slot && isPatchText(slot, difference)) continue;
+    const meaning = batch.filter((repair) => means(repair, difference));
+    if (!slot || meaning.length === 0) {
+      effects.unexplained.push(difference);
+      continue;
+    }
+    const causes = blame.narrow(meaning, difference);
+    for (const repair of causes) effects.reach.get(repair)?.add(slot);
+    const objection = objectionOfBystander(slot, difference, comparison);
+    if (objection)
+      effects.problems.push(...causes.map((repair) => ({ message: objection, suspects: [repair] })));
+  }
+  return effects;
+}
+
+/** What a changed patch does shows in the objects that it is applied to. */
+function isPatchText({ manifest }: Slot, { path }: Difference): boolean {
+  const holdsPatches = ['Kustomization', 'HelmRelease', 'ResourceSet'].includes(manifest.object.kind);
+  const field = String(path[1]);
+  return holdsPatches && path[0] === 'spec' && /^(patches|postRenderers|resources)/.test(field);
+}
+
+function means({ fields, rewritesScript }: Repair, { path, before, after }: Difference): boolean {
+  if (path.length > 0 && after !== undefined && valueAt(fields, ...path) === after) return true;
+  const isScript = path.some((key) => key === 'command' || key === 'args' || key === 'data');
+  return rewritesScript === true && isScript && typeof before === 'string' && typeof after === 'string';
+}
+
+/** A shared patch or template must suit every release that it reaches. */
+function objectionOfBystander(
+  { manifest }: Slot,
+  difference: Difference,
+  { audit, preferences }: Comparison,
+): string | undefined {
+  if (!isHelmRelease(manifest.object)) return undefined;
+  const name = describeRef(refOf(manifest.object));
+  if (difference.before !== undefined) return `it would override ${formatPath(difference.path)} of ${name}`;
+  const evidence = audit.judged.find(({ release }) => release.manifest.object === manifest.object);
+  const objection = evidence && objectionToRetry(evidence, preferences);
+  return objection && `it would change ${name} too, and ${objection.reason}`;
+}
+
+/** Values stay out of it, since the object may be a Secret. */
+export function describeDifference(
+  { key, path, after: value }: Difference,
+  { before, after }: Comparison,
+): string {
+  const slot = before.slots.get(key) ?? after.slots.get(key);
+  const name = slot ? describeRef(refOf(slot.manifest.object)) : key;
+  if (path.length > 0) return `it would also change ${formatPath(path)} of ${name}`;
+  return `it would ${value === undefined ? 'remove' : 'add'} ${name}`;
+}

@@ -1,0 +1,106 @@
+import { formatPath } from '../../kube/fields.js';
+import type { Audited, Preferences } from '../audited.js';
+import type { Repair } from '../repair.js';
+import type { Sources } from '../sources.js';
+import { blameFor } from './blame.js';
+import { newFindings, newGaps, unfinished } from './findings.js';
+import type { Problem, Trial } from './search.js';
+import { describeDifference, effectsOf, type Comparison, type Effects } from './side-effects.js';
+import { differences, snapshotOf, type Difference, type Slot, type Snapshot } from './snapshot.js';
+
+/** A copy of the tree, to try edits on. */
+export interface Laboratory<Result extends Audited> {
+  /** Audits the copy with these repairs made, and no others. */
+  auditWith: (repairs: readonly Repair[]) => Promise<Result>;
+  /** Audits the copy with no repair made, rendering anew the charts that these would edit. */
+  auditAfresh: (repairs: readonly Repair[]) => Promise<Audited>;
+  /** What a clean run of a hook deletes, in words. */
+  deletionsOf: (slot: Slot) => Promise<string[]>;
+  originalPath: (file: string) => string;
+}
+
+export interface Starting {
+  audit: Audited;
+  before: Snapshot;
+  sources: Sources;
+  preferences: Preferences;
+}
+
+export interface Proof<Result> {
+  result: Result;
+  reach: Effects['reach'];
+}
+
+/** A function that tries a batch of repairs and says what is wrong with it. */
+export function trialsIn<Result extends Audited>(
+  lab: Laboratory<Result>,
+  starting: Starting,
+): (batch: Repair[]) => Promise<Trial<Proof<Result>>> {
+  const { audit, before, sources, preferences } = starting;
+  const { originalPath } = lab;
+  const random = new Set<string>();
+  const fieldOf = ({ key, path }: Difference): string => `${key} ${formatPath(path)}`;
+
+  /** A field that differs between two renders of the untouched chart is random, and no edit's doing. */
+  async function withoutRandom(found: Difference[], batch: Repair[]): Promise<Difference[]> {
+    if (found.some((difference) => !random.has(fieldOf(difference)))) {
+      const control = snapshotOf((await lab.auditAfresh(batch)).inventory, originalPath);
+      for (const difference of differences(before, control)) random.add(fieldOf(difference));
+    }
+    return found.filter((difference) => !random.has(fieldOf(difference)));
+  }
+
+  return async (batch) => {
+    const result = await lab.auditWith(batch);
+    const after = snapshotOf(result.inventory, originalPath);
+    const blame = blameFor(batch, { before, after, originalPath }, sources);
+    const comparison: Comparison = { batch, audit, before, after, blame, preferences };
+    const { reach, problems, unexplained } = effectsOf(differences(before, after), comparison);
+    const unmeant = (await withoutRandom(unexplained, batch)).map((difference) => ({
+      message: describeDifference(difference, comparison),
+      suspects: blame.narrow(batch, difference),
+    }));
+    return {
+      // A repair is refused with its first problem, so causes come before their consequences.
+      problems: [
+        ...newGaps(result, comparison, originalPath),
+        ...problems,
+        ...unmeant,
+        ...unfinished(result, comparison),
+        ...newFindings(result, comparison),
+        ...(await changedDeletions(reach, comparison, lab)),
+      ],
+      evidence: { result, reach },
+    };
+  };
+}
+
+/** Every hook whose script is rewritten has to delete what it did before. */
+async function changedDeletions(
+  reach: Effects['reach'],
+  { before, after }: Comparison,
+  { deletionsOf }: Laboratory<Audited>,
+): Promise<Problem[]> {
+  const problems: Problem[] = [];
+  for (const [repair, reached] of [...reach].filter(([{ rewritesScript }]) => rewritesScript)) {
+    const manifests = [...repair.faults, ...reached].map(({ manifest }) => manifest);
+    for (const key of new Set(manifests.flatMap((manifest) => before.keyOf(manifest) ?? []))) {
+      const [old, now] = [before.slots.get(key), after.slots.get(key)];
+      if (!old || !now) continue;
+      const [earlier, later] = await Promise.all([deletionsOf(old), deletionsOf(now)]);
+      const lost = earlier
+        .filter((target) => !later.includes(target))
+        .map((target) => `no longer delete ${target}`);
+      const gained = later
+        .filter((target) => !earlier.includes(target))
+        .map((target) => `also delete ${target}`);
+      problems.push(
+        ...[...lost, ...gained].map((change) => ({
+          message: `a clean run would ${change}`,
+          suspects: [repair],
+        })),
+      );
+    }
+  }
+  return problems;
+}

@@ -1,0 +1,81 @@
+/** Makes one call's failure count. */
+import type { SyntaxNode } from 'unbash';
+import { insertion, type Change } from '../text/view.js';
+import type { Aim, Draft } from './draft.js';
+import { failsWhenGone, type KubectlCall } from './kubectl-call.js';
+import { doesNothing, isCommand } from './shell-tree.js';
+
+/** Once a failure counts, an object that is already gone must not be one, and neither must an empty listing. */
+export function tolerateAbsence(call: KubectlCall): Change[] {
+  const { name, args } = call.command;
+  const hasEmptyGuard = args.some(
+    (word) => !call.args.includes(word) && /^-(\w*r\w*$|-no-run)/.test(word.text),
+  );
+  const verb = call.args.find(({ text }) => text === call.verb);
+  // After `--`, or at the end of an xargs command with `{}`, a flag could be taken for a name.
+  const last = call.args.some(({ text }) => text === '--') ? verb : call.args.at(-1);
+  return [
+    ...(call.viaXargs && name && !hasEmptyGuard ? [insertion(name.end, ' -r')] : []),
+    ...(last && failsWhenGone(call) ? [insertion(last.end, ' --ignore-not-found')] : []),
+  ];
+}
+
+/** `2>/dev/null` would throw away the reason for the failure. */
+export function showErrors({ command }: KubectlCall, draft: Draft): Change[] {
+  const { text } = draft.view;
+  return command.redirects
+    .filter(({ pos, end }) => /^2> ?\/dev\/null$/.test(text.slice(pos, end)))
+    .map(({ pos, end }) => ({ start: text.slice(0, pos).replace(/(\s|\\\n)+$/, '').length, end, text: '' }));
+}
+
+interface Guarded {
+  /** The command or pipeline that may fail. */
+  subject: SyntaxNode;
+  /** What follows its `||`. */
+  handler: SyntaxNode | undefined;
+  /** Whether a `&&` comes before it, whose failure is not the call's. */
+  isConditional: boolean;
+}
+
+export function guard(
+  { subject, handler, isConditional }: Guarded,
+  record: string,
+  aims: Aim[],
+  draft: Draft,
+): void {
+  const carriesOn = aims.includes('carry-on') || aims.includes('count-failure');
+  if (handler && !isConditional) return extendHandler(handler, record, aims.includes('carry-on'), draft);
+  const action = draft.options.errexit && !carriesOn ? `{ ${record}; exit 1; }` : record;
+  if (!isConditional) return draft.insert(subject.end, draft.orElse(subject.pos, action));
+  draft.insert(subject.pos, '{ ');
+  draft.insert(subject.end, ` || ${action}; }`);
+}
+
+/** The author's own message stays. */
+function extendHandler(handler: SyntaxNode, record: string, carriesOn: boolean, draft: Draft): void {
+  if (handler.type === 'BraceGroup') return extendBranch(handler.body.commands, record, carriesOn, draft);
+  if (doesNothing(handler) || (carriesOn && isCommand(handler, 'exit'))) {
+    return draft.replace(handler.pos, handler.end, record);
+  }
+  const [before, after] = isJump(handler) ? [`${record}; `, ''] : ['', `; ${record}`];
+  draft.insert(handler.pos, `{ ${before}`);
+  draft.insert(handler.end, `${after}; }`);
+}
+
+/** Adds `record` to the commands that run on a failure: last, since they may read `$?`. */
+export function extendBranch(
+  statements: readonly { command: SyntaxNode }[],
+  record: string,
+  carriesOn: boolean,
+  draft: Draft,
+): void {
+  const last = statements.at(-1)?.command;
+  if (!last) return;
+  if (doesNothing(last) || (carriesOn && isCommand(last, 'exit'))) draft.replace(last.pos, last.end, record);
+  else if (isJump(last)) draft.insert(last.pos, record + draft.separatorAt(last.pos));
+  else draft.insert(last.end, draft.separatorAt(last.pos) + record);
+}
+
+function isJump(node: SyntaxNode): boolean {
+  return isCommand(node, 'exit', 'return', 'continue', 'break');
+}

@@ -1,0 +1,168 @@
+import { isAlias, isMap, isScalar, type Alias, type Pair, type Scalar, type YAMLMap } from 'yaml';
+import { formatPath, isMapping, valueAt, type FieldPath, type Mapping } from '../../kube/fields.js';
+import type { Manifest } from '../../model/manifest.js';
+import { findPair } from '../../model/yaml.js';
+import { columnOf, indentAt, lineEnd, lineStart } from '../text/lines.js';
+import { CannotEdit, type Splice } from '../text/splice.js';
+import { insertion, type Change } from '../text/view.js';
+import { hasAction } from './template-view.js';
+import {
+  blockLines,
+  contentEnd,
+  flowEntries,
+  flowText,
+  indentStep,
+  isJsonLike,
+  keyOf,
+  rangeOf,
+  type Written,
+} from './yaml-text.js';
+
+/** The object that the edit is for, and how to get at what its file does not spell out. */
+export interface FieldContext {
+  manifest: Manifest;
+  /** Whether the key at this offset is the one that the render took the field from. */
+  isSourceOf: (written: Written, offset: number, path: FieldPath) => boolean;
+  /** Sets a field whose value an action prints, in the helper or values file behind it. Undefined if there is none. */
+  setBehindAction: (written: Written, path: FieldPath, value: unknown) => Splice[] | undefined;
+}
+
+/** Where a reader looks for a new key, if not at the top of its mapping. */
+const GOES_AFTER: Record<string, string> = { upgrade: 'install' };
+
+/** Merges `fields` into the mapping that stands for `path` of the object. Only a replaced scalar loses bytes. */
+export function setFields(
+  root: Written<YAMLMap>,
+  path: FieldPath,
+  fields: Mapping,
+  context: FieldContext,
+): Splice[] {
+  const step = indentStep({ ...root, node: root.document.contents });
+  const edited = new Map<unknown, string>();
+  const emit = (change: Change): Splice[] => [root.view.toSource(change)];
+
+  function mergeInto(map: YAMLMap, at: FieldPath, wanted: Mapping): Splice[] {
+    edited.set(map, JSON.stringify(wanted));
+    const missing: Mapping = {};
+    const nested = Object.entries(wanted).flatMap(([key, value]) => {
+      const here = [...at, key];
+      const pair = ownPair(map, key, here) ?? findPair(root.document, map, key);
+      const behind = pair ? undefined : context.setBehindAction({ ...root, node: map }, here, value);
+      if (!pair && !behind) missing[key] = value;
+      return pair ? setValue(map, pair, here, value) : (behind ?? []);
+    });
+    if (Object.keys(missing).length === 0) return nested;
+    const neighbour = GOES_AFTER[Object.keys(missing).join()];
+    const sibling = neighbour === undefined ? undefined : ownPair(map, neighbour, [...at, neighbour]);
+    return [...nested, ...emit(addEntries({ ...root, node: map }, missing, sibling, step))];
+  }
+
+  /** The branches of a template may each have the key. */
+  function ownPair(map: YAMLMap, key: string, at: FieldPath): Pair | undefined {
+    const named = map.items.filter((pair) => keyOf(pair) === key);
+    const rendered = named.find((pair) => context.isSourceOf(root, rangeOf(pair.key)[0], at));
+    return rendered ?? named.at(-1);
+  }
+
+  function setValue(parent: YAMLMap, pair: Pair, at: FieldPath, wanted: unknown): Splice[] {
+    const { value } = pair;
+    if (isMap(value) && isMapping(wanted)) return mergeInto(value, at, wanted);
+    if (isAlias(value) && isMapping(wanted)) {
+      const isEditedAtAnchor = edited.get(value.resolve(root.document)) === JSON.stringify(wanted);
+      return isEditedAtAnchor ? [] : emit(extendAlias({ ...root, node: value }, at, wanted, context));
+    }
+    const isEmpty = value === null || (isScalar(value) && value.value === null);
+    if (isEmpty || (isScalar(value) && hasAction(value.source ?? ''))) {
+      const behind = context.setBehindAction({ ...root, node: pair }, at, wanted);
+      if (behind) return behind;
+      if (!isEmpty) throw new CannotEdit(`${formatPath(at)} comes from a template action`);
+    }
+    const [start, end] = rangeOf(value);
+    if (start === end && isMapping(wanted) && !parent.flow) {
+      const key = rangeOf(pair.key)[0];
+      const lines = blockLines(wanted, columnOf(root.view.text, key) + step, step);
+      return emit(insertion(lineEnd(root.view.text, key), lines));
+    }
+    return emit(replaceValue({ ...root, node: value }, wanted, Boolean(parent.flow)));
+  }
+
+  return mergeInto(root.node, path, fields);
+}
+
+/** Keeps the quotes that the old value had. */
+export function replaceValue(written: Written, wanted: unknown, isInFlow: boolean): Change {
+  const { view, node } = written;
+  const start = rangeOf(node)[0];
+  const end = Math.max(start, contentEnd(written));
+  const style = (node as Scalar | null)?.type;
+  const quote =
+    typeof wanted !== 'string' ? '' : style === 'QUOTE_DOUBLE' ? '"' : style === 'QUOTE_SINGLE' ? "'" : '';
+  const isBare = quote !== '' || (!isInFlow && !isMapping(wanted));
+  const text = isBare ? `${quote}${String(wanted)}${quote}` : flowText(wanted, isJsonLike(written));
+  return { start, end, text: view.text.charAt(start - 1) === ':' && start === end ? ` ${text}` : text };
+}
+
+/** The anchor may serve others, so the alias gains the fields and the anchor stays as it is. */
+function extendAlias(
+  { node }: Written<Alias>,
+  at: FieldPath,
+  wanted: Mapping,
+  { manifest }: FieldContext,
+): Change {
+  const [start, end] = rangeOf(node);
+  // `<<` merges one level only, so a nested mapping has to repeat what it had.
+  const own = Object.entries(wanted).map(([key, value]) => [
+    key,
+    overlay(valueAt(manifest.object, ...at, key), value),
+  ]);
+  return {
+    start,
+    end,
+    text: `{<<: *${node.source}, ${flowEntries(Object.fromEntries(own) as Mapping, false).join(', ')}}`,
+  };
+}
+
+function overlay(base: unknown, top: unknown): unknown {
+  if (!isMapping(base) || !isMapping(top)) return top;
+  return {
+    ...base,
+    ...Object.fromEntries(Object.entries(top).map(([key, value]) => [key, overlay(base[key], value)])),
+  };
+}
+
+/** New keys go after `sibling`, or else first, which in a template is outside every condition within the mapping. */
+function addEntries(map: Written<YAMLMap>, fields: Mapping, sibling: Pair | undefined, step: number): Change {
+  if (map.node.flow) return addFlowEntries(map, fields);
+  const { text } = map.view;
+  const firstKey = rangeOf(map.node.items[0]?.key)[0];
+  const lines = blockLines(fields, columnOf(text, firstKey), step);
+  const parentLineEnd = endOfParentKeyLine(text, firstKey);
+  if (!sibling && parentLineEnd !== undefined) return insertion(parentLineEnd, lines);
+  const after = sibling ?? map.node.items[0];
+  const end = Math.max(...[after?.key, after?.value].map((node) => contentEnd({ ...map, node })));
+  return { ...insertion(lineEnd(text, end), lines), outsideBlocksSince: rangeOf(after?.key)[0] };
+}
+
+/** Comments above the first key stay with it. Undefined at the top of a document or in a list item. */
+function endOfParentKeyLine(text: string, firstKey: number): number | undefined {
+  if (text.slice(lineStart(text, firstKey), firstKey).trim()) return undefined;
+  for (let end = lineStart(text, firstKey) - 1; end > 0; end = lineStart(text, end) - 1) {
+    const line = text.slice(lineStart(text, end), end).trim();
+    if (line && !line.startsWith('#')) return line.startsWith('---') ? undefined : end;
+  }
+  return undefined;
+}
+
+function addFlowEntries(map: Written<YAMLMap>, fields: Mapping): Change {
+  const { text, holdsLines } = map.view;
+  const brace = rangeOf(map.node)[0];
+  const entries = flowEntries(fields, isJsonLike(map));
+  const [first] = map.node.items;
+  if (!first) return insertion(brace + 1, entries.join(', '));
+  const firstKey = rangeOf(first.key)[0];
+  if (!holdsLines || lineEnd(text, brace) > firstKey) return insertion(firstKey, `${entries.join(', ')}, `);
+  return insertion(
+    lineEnd(text, brace),
+    entries.map((entry) => `\n${indentAt(text, firstKey)}${entry},`).join(''),
+  );
+}

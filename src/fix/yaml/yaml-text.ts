@@ -1,0 +1,79 @@
+import { isMap, isScalar, parseAllDocuments, type Document, type Pair, type YAMLMap } from 'yaml';
+import { isMapping } from '../../kube/fields.js';
+import { KUBERNETES_YAML } from '../../model/yaml.js';
+import { columnOf } from '../text/lines.js';
+import type { View } from '../text/view.js';
+import { withoutActions } from './template-view.js';
+
+/** A node, with all that it takes to edit it. */
+export interface Written<Node = unknown> {
+  view: View;
+  document: Document.Parsed;
+  node: Node;
+}
+
+/** Faults are passed over: a template with all its branches showing may have some, far from the edit. */
+export function documentsOf(view: View): Written[] {
+  const documents = parseAllDocuments(view.text, {
+    ...KUBERNETES_YAML,
+    logLevel: 'error',
+    prettyErrors: false,
+  });
+  return documents.map((document) => ({ view, document, node: document.contents }));
+}
+
+export function keyOf({ key }: Pair): string | undefined {
+  return isScalar(key) ? withoutActions(key.source ?? '') : undefined;
+}
+
+export function textOf(map: unknown, key: string): string | undefined {
+  const value = isMap(map) ? map.items.findLast((pair) => keyOf(pair) === key)?.value : undefined;
+  return isScalar(value) ? value.source : undefined;
+}
+
+export function rangeOf(node: unknown): [start: number, end: number] {
+  const [start = 0, end = 0] = (node as { range?: number[] } | null)?.range ?? [];
+  return [start, end];
+}
+
+/** Where the text of a block node stops, without the blank lines and comments that follow it. */
+export function contentEnd({ view, node }: Written): number {
+  const last = (node as { flow?: boolean; items?: unknown[] } | null)?.items?.at(-1);
+  if (last === undefined || (node as YAMLMap).flow)
+    return view.text.slice(0, rangeOf(node)[1]).trimEnd().length;
+  const inner = isMap(node) ? [(last as Pair).key, (last as Pair).value] : [last];
+  return Math.max(...inner.map((child) => contentEnd({ view, node: child } as Written)));
+}
+
+/** How far the document indents a mapping below its key. */
+export function indentStep({ view, node }: Written): number {
+  const pairs = isMap(node) && !node.flow ? node.items : [];
+  const nested = pairs.find(({ value }) => isMap(value) && !value.flow);
+  const column = (child: unknown): number => columnOf(view.text, rangeOf(child)[0]);
+  return nested ? Math.max(1, column((nested.value as YAMLMap).items[0]?.key) - column(nested.key)) : 2;
+}
+
+/** Lines of block YAML, each with a line break before it. */
+export function blockLines(fields: object, column: number, step: number): string {
+  return Object.entries(fields)
+    .map(([key, value]: [string, unknown]) => {
+      const rest = isMapping(value) ? blockLines(value, column + step, step) : ` ${String(value)}`;
+      return `\n${' '.repeat(column)}${key}:${rest}`;
+    })
+    .join('');
+}
+
+/** A value on one line, as JSON or as flow YAML. */
+export function flowText(value: unknown, isJson: boolean): string {
+  if (isMapping(value)) return `{${flowEntries(value, isJson).join(', ')}}`;
+  return isJson || String(value).includes(',') ? JSON.stringify(value) : String(value);
+}
+
+export function flowEntries(fields: object, isJson: boolean): string[] {
+  return Object.entries(fields).map(([key, value]) => `${flowText(key, isJson)}: ${flowText(value, isJson)}`);
+}
+
+/** JSON has no bare words, so a quoted first key means that the rest must be quoted too. */
+export function isJsonLike({ view, document }: Written): boolean {
+  return /^[\s[]*\{\s*"/.test(view.text.slice(rangeOf(document.contents)[0]));
+}

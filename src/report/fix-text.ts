@@ -1,0 +1,85 @@
+import { describeRef } from '../kube/object.js';
+import { groupBy, unique } from '../model/collections.js';
+import type { Edit, FixResult, FixSubject, NotFixed } from '../model/fix.js';
+import { counted, listed } from '../model/words.js';
+import { tally } from './overview.js';
+import { place, printable, type TextStyle } from './terminal.js';
+import { hanging, labelled, labelledList, paragraphs } from './text/layout.js';
+
+const MOST_FINDINGS = 5;
+
+/** What was changed and why, what was not, and where that leaves the audit. */
+export function fixText(result: FixResult, style: TextStyle): string {
+  const { edits, notFixed, dryRun } = result;
+  const alike = groupBy(edits, ({ summary, tradeoffs }) => JSON.stringify([summary, tradeoffs]));
+  return paragraphs([
+    ...[...alike.values()].map((group) => editsText(group, dryRun, style)),
+    ...notFixed.map((entry) => notFixedText(entry, style)),
+    [
+      style.palette.bold(totals(result)),
+      `An audit ${dryRun && edits.length > 0 ? 'would then find' : 'now finds'}: ${tally(result.audit).replace('No findings', 'nothing')}.`,
+    ],
+  ]);
+}
+
+function heading(word: string, paint: (text: string) => string, text: string, style: TextStyle): string[] {
+  return hanging(`${style.palette.bold(paint(`${word}:`))} `, word.length + 2, text, style);
+}
+
+function editsText(edits: [Edit, ...Edit[]], dryRun: boolean, style: TextStyle): string[] {
+  const [{ summary, tradeoffs }] = edits;
+  const changed = ({ subject, clusters }: Edit['changes'][number]): string =>
+    describeRef(subject) + (clusters.length > 0 ? ` (${listed(clusters)})` : '');
+  return [
+    ...heading(dryRun ? 'would fix' : 'fixed', style.palette.green, summary, style),
+    ...edits.flatMap((edit) => [
+      `  ${style.palette.cyan(place(edit))}`,
+      ...labelled('removes', rulesOf(edit.fixes), style, 4),
+      ...labelled('changes', edit.changes.map(changed).join(', '), style, 4),
+    ]),
+    ...tradeoffs.flatMap((tradeoff, index) => labelled(index ? '' : 'trade', tradeoff, style)),
+  ];
+}
+
+/** `hook-hides-failure (6), hook-never-retries` */
+function rulesOf(findings: readonly FixSubject[]): string {
+  const byRule = [...groupBy(findings, ({ rule }) => rule)];
+  return byRule.map(([rule, { length }]) => (length > 1 ? `${rule} (${length})` : rule)).join(', ');
+}
+
+function notFixedText({ findings, reason, advice, snippet }: NotFixed, style: TextStyle): string[] {
+  const byObject = groupBy(findings, ({ file, subject }) => `${file ?? ''} ${describeRef(subject)}`);
+  const places = [...byObject.values()].map((same) =>
+    [place(same[0]), describeRef(same[0].subject)].filter(Boolean).join(', '),
+  );
+  return [
+    ...heading('not fixed', style.palette.yellow, reason, style),
+    ...labelled('rule', rulesOf(findings), style),
+    ...labelledList('at', places, MOST_FINDINGS, style),
+    ...(advice === undefined ? [] : labelled('cure', advice, style)),
+    ...(snippet?.split('\n') ?? []).map((line) => `${' '.repeat(13)}${printable(line)}`),
+  ];
+}
+
+function totals({ edits, notFixed, dryRun }: FixResult): string {
+  const fixed = edits.flatMap(({ fixes }) => fixes).length;
+  const left = notFixed.flatMap(({ findings }) => findings).length;
+  if (fixed + left === 0) return 'Nothing to fix.';
+  const files = counted(unique(edits.map(({ file }) => file)).length, 'file');
+  const done =
+    fixed > 0
+      ? `${dryRun ? 'Would fix' : 'Fixed'} ${counted(fixed, 'finding')} in ${files}`
+      : 'Changed nothing';
+  return `${done}${left > 0 ? `; ${left} left to you` : ''}.`;
+}
+
+/** A diff for the eye. Anything but a terminal gets its exact bytes. */
+export function diffText(diff: string, { palette }: TextStyle): string {
+  const paints: Record<string, (text: string) => string> = {
+    '+': palette.green,
+    '-': palette.red,
+    '@': palette.cyan,
+  };
+  const lines = diff.split(/\r?\n/).map((line) => (paints[line.charAt(0)] ?? String)(printable(line)));
+  return lines.join('\n');
+}
