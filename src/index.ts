@@ -2,6 +2,7 @@ export { InputError } from './model/errors.js';
 export type { ChainLink, Finding, Severity, Target, Unchecked } from './model/finding.js';
 export type { Report } from './model/report.js';
 export { audit, type AuditOptions } from './commands/audit.js';
+export { checkHooks, type CheckHooksOptions } from './commands/check-hooks.js';
 export { simulate, type SimulateOptions } from './commands/simulate.js';
 export type { Simulation } from './model/simulation.js';
 export { apply, type ApplyOptions } from './commands/apply.js';

@@ -2,6 +2,7 @@ import { Command } from 'commander';
 import { VERSION } from '../model/version.js';
 import { addApply } from './commands/apply.js';
 import { addAudit } from './commands/audit.js';
+import { addHooks } from './commands/hooks.js';
 import { addSimulate } from './commands/simulate.js';
 import { addSweep } from './commands/sweep.js';
 import { addCompletion } from './commands/completion.js';
@@ -11,6 +12,7 @@ import { addFix } from './commands/fix.js';
 /** Each command's file adds its flags, and loads its implementation only when it runs. */
 const COMMANDS: ((program: Command) => void)[] = [
   addAudit,
+  addHooks,
   addSimulate,
   addFix,
   addApply,

@@ -3,10 +3,12 @@ import type { Inventory } from '../model/inventory.js';
 import type { ReportOptions } from '../model/options.js';
 import type { Report } from '../model/report.js';
 import type { Run } from '../model/run.js';
+import { hookRules } from '../rules/hook/index.js';
 import { releaseRules } from '../rules/release/index.js';
 import { remediationGaps } from '../rules/release/remediation.js';
 import { judge } from '../rules/rule.js';
 import { loadInventory } from '../sources/inventory.js';
+import { judgeHooks } from './judge-hooks.js';
 import { gatherEvidence, releaseNeeds, type JudgedRelease } from './judge-releases.js';
 import { publish, type Results } from './publish.js';
 import { countNodes, releaseTree } from './release-tree.js';
@@ -34,6 +36,7 @@ export interface Examination extends Results {
 
 async function judgeInventory(inventory: Inventory, run: Run): Promise<Examination> {
   const judged = await gatherEvidence(inventory, run);
+  const { hooks, verdicts, gaps, matrices } = await judgeHooks(inventory, run);
   const releases = releaseTree(judged);
   const releaseGaps = judged.flatMap((evidence) => {
     const { name } = evidence.cluster;
@@ -41,13 +44,17 @@ async function judgeInventory(inventory: Inventory, run: Run): Promise<Examinati
   });
   return {
     command: 'audit',
-    rules: [...releaseRules],
+    rules: [...releaseRules, ...hookRules],
     inventory,
     run,
     judged,
-    verdicts: [...judged.flatMap((evidence) => judge(releaseRules, evidence, evidence.cluster.name))],
-    gaps: [...inventory.gaps, ...releaseGaps],
-    counts: { releases: countNodes(releases), hooks: 0 },
+    verdicts: [
+      ...judged.flatMap((evidence) => judge(releaseRules, evidence, evidence.cluster.name)),
+      ...verdicts,
+    ],
+    gaps: [...inventory.gaps, ...releaseGaps, ...gaps],
+    counts: { releases: countNodes(releases), hooks: hooks.length },
+    matrices,
     releases,
     assumptions: controllerAssumptions(judged),
   };

@@ -1,4 +1,4 @@
-import { builtInKind } from '../kube/kinds.js';
+import { builtInKind, type KindInfo } from '../kube/kinds.js';
 import type { KubeObject } from '../kube/object.js';
 import type { Config } from '../model/config.js';
 import type { Target } from '../model/finding.js';
@@ -15,39 +15,40 @@ export interface HookEffect {
   assumptions: string[];
   /** Why some or all of the hook could not be run. Then `deletions` is a lower bound. */
   opaque?: string;
+  /** With `live`: each kind and namespace that the script asked for. No namespace means all of them. */
+  asked?: Target[];
 }
 
-/** What a delete hook deletes when nothing goes wrong. With `live`, it runs against those objects alone. */
+/**
+ * What a delete hook deletes when nothing goes wrong. With `live`, it runs against those objects alone,
+ * and `kinds` is then what that cluster serves.
+ */
 export async function hookEffect(
   hook: Manifest,
   chart: RenderedChart,
-  { run, live }: { run: Run; live?: KubeObject[] },
+  { run, live, kinds }: { run: Run; live?: KubeObject[]; kinds?: readonly KindInfo[] },
 ): Promise<HookEffect> {
-  const { setting, sources } = settingOf(hook, chart, live);
+  const { setting, sources } = settingOf(hook, chart, kinds ? [] : live);
   const load = (): Promise<typeof import('./matrix/run.js')> => import('./matrix/run.js');
   const effect = live
-    ? await (await load()).findLiveEffect(setting, live, run.signal)
+    ? await (await load()).findLiveEffect(setting, { objects: live, kinds }, run.signal)
     : await run.memo(['hook effect', setting], async () => (await load()).findEffect(setting, run.signal));
   const deletions = effect.deletions.map(({ target, call }) => ({
     target,
     command: call.command,
     location: locateSite(call.site, hook, sources),
   }));
+  const { assumptions, obstacle, asked } = effect;
   const described = describedDeletes(hook, chart, run.config);
-  if (!described) {
-    const { assumptions, obstacle } = effect;
-    return { deletions, assumptions, ...(obstacle && { opaque: `it ${obstacle.reason}.` }) };
-  }
-  const location = locateSite(effect.obstacle?.site, hook, sources);
+  if (!described) return { deletions, assumptions, asked, opaque: obstacle && `it ${obstacle.reason}.` };
+  const location = locateSite(obstacle?.site, hook, sources);
   return {
     deletions: [
       ...deletions,
       ...described.map((target) => ({ target, command: 'as the config says', location })),
     ],
-    assumptions: [
-      ...effect.assumptions,
-      `The hook ${hook.object.metadata.name} deletes what the config says.`,
-    ],
+    asked,
+    assumptions: [...assumptions, `The hook ${hook.object.metadata.name} deletes what the config says.`],
   };
 }
 

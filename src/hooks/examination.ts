@@ -26,6 +26,8 @@ export interface Effect {
   assumptions: string[];
   /** With one, `deletions` is a lower bound. */
   obstacle?: Obstacle;
+  /** Of a run against live objects: the collections that the script read or wrote. */
+  asked?: Target[];
 }
 
 export type FaultKind =

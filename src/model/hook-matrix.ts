@@ -16,6 +16,15 @@ export interface MatrixRow {
   ok: boolean;
   /** A few words: `hides the failure`. */
   verdict: string;
+  /** Only on a row that was replayed. */
+  replay?: Replay;
+}
+
+/** What the script printed, and each of its kubectl calls. */
+export interface Replay {
+  stdout: string;
+  stderr: string;
+  calls: (Partial<Location> & { command: string; exitCode: number | null; error?: string })[];
 }
 
 export interface HookMatrix extends Partial<Location> {

@@ -1,7 +1,8 @@
+import { hookRules } from './hook/index.js';
 import { releaseRules } from './release/index.js';
 import type { RuleDescription } from './rule.js';
 
-export const RULES: readonly RuleDescription[] = [...releaseRules];
+export const RULES: readonly RuleDescription[] = [...releaseRules, ...hookRules];
 
 export function ruleById(id: string): RuleDescription | undefined {
   return RULES.find((rule) => rule.id === id);

@@ -55,7 +55,10 @@ export class Cluster {
 
   /** False once the kind's CRD is gone. */
   serves(kind: KindInfo): boolean {
-    return !this.gone.has(`CustomResourceDefinition.apiextensions.k8s.io//${resourceName(kind)}`);
+    return (
+      this.kinds.exists(kind) &&
+      !this.gone.has(`CustomResourceDefinition.apiextensions.k8s.io//${resourceName(kind)}`)
+    );
   }
 
   put(object: KubeObject): void {

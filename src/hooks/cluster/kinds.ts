@@ -50,13 +50,24 @@ export function singularName(kind: KindInfo): string {
 export class Kinds {
   readonly all: KindInfo[];
 
-  /** `granted`: the kinds that the chart's roles name. They settle which group a bare word means. */
-  constructor(defined: readonly KindInfo[], granted: readonly KindInfo[]) {
+  /**
+   * `granted`: the kinds that the chart's roles name. They settle which group a bare word means.
+   * `served`: a real server's kinds, beside which no other exists.
+   */
+  constructor(
+    defined: readonly KindInfo[],
+    granted: readonly KindInfo[],
+    private readonly served?: readonly KindInfo[],
+  ) {
     const spelled = [...defined, ...FAMILIAR];
     const preferred = granted.map(
       (kind) => spelled.find((own) => resourceName(own) === resourceName(kind)) ?? kind,
     );
-    this.all = uniqueBy([...BUILT_IN_KINDS, ...preferred, ...spelled], resourceName);
+    this.all = served ? [...served] : uniqueBy([...BUILT_IN_KINDS, ...preferred, ...spelled], resourceName);
+  }
+
+  exists(kind: KindInfo): boolean {
+    return this.served?.includes(kind) ?? true;
   }
 
   /** Takes `pvc`, `Deployment`, `clusters.postgresql.cnpg.io` and `deployments.v1.apps`. */

@@ -1,14 +1,24 @@
 import { isKept } from '../../kube/helm-annotations.js';
+import type { KindInfo } from '../../kube/kinds.js';
 import type { KubeObject } from '../../kube/object.js';
 import type { Setting } from '../setting.js';
 import { Cluster, idOf } from './cluster.js';
 import { rolledOut } from './controllers.js';
 import { Kinds } from './kinds.js';
 
+/** What a real cluster holds, and the kinds that it serves where those are known. */
+export interface LiveCluster {
+  objects: readonly KubeObject[];
+  kinds?: readonly KindInfo[];
+}
+
 /** The cluster as the hook finds it: the release rolled out and, for a post-delete hook, then uninstalled. */
-export function startingCluster(setting: Setting, live?: readonly KubeObject[]): Cluster {
-  const kinds = new Kinds(setting.definedKinds, setting.grantedKinds);
-  const cluster = new Cluster(kinds, live ?? [...setting.crds, ...setting.objects.flatMap(rolledOut)]);
+export function startingCluster(setting: Setting, live?: LiveCluster): Cluster {
+  const kinds = new Kinds(setting.definedKinds, setting.grantedKinds, live?.kinds);
+  const cluster = new Cluster(
+    kinds,
+    live?.objects ?? [...setting.crds, ...setting.objects.flatMap(rolledOut)],
+  );
   if (setting.event === 'pre-delete') return cluster;
   for (const object of setting.objects) {
     const existing = cluster.get(idOf(object));

@@ -1,8 +1,8 @@
 /** Loading this file loads the shell, which is slow: import it only when the cache has no answer. */
-import type { KubeObject } from '../../kube/object.js';
+
 import { uniqueBy } from '../../model/collections.js';
 import { LIMITS } from '../../model/limits.js';
-import { startingCluster } from '../cluster/start.js';
+import { startingCluster, type LiveCluster } from '../cluster/start.js';
 import type { Effect, Examination, Problem, Row } from '../examination.js';
 import { isWrite } from '../kubectl/call.js';
 import { MADE_UP, UNKNOWN_GROUP } from '../made-up.js';
@@ -13,6 +13,7 @@ import { Baseline, commandOf, mayLinger, uniqueTargets } from './baseline.js';
 import { discover, type Discovery } from './discover.js';
 import { faultsFor, type Fault } from './faults.js';
 import { errorOf, failsWhenGone, problemsIn } from './judge.js';
+import { targetOf } from './seeds.js';
 import { siblingOf } from './sibling.js';
 
 export async function findEffect(setting: Setting, signal?: AbortSignal): Promise<Effect> {
@@ -25,13 +26,19 @@ export async function findEffect(setting: Setting, signal?: AbortSignal): Promis
 /** Nothing is made up here, so a script that fails has shown all that it would do. */
 export async function findLiveEffect(
   setting: Setting,
-  live: readonly KubeObject[],
+  live: LiveCluster,
   signal?: AbortSignal,
 ): Promise<Effect> {
   const cluster = startingCluster(setting, live);
   const clean = await new Sandbox(setting.pod, signal).run(cluster.holding());
   const baseline = new Baseline({ cluster, seeds: new Map(), clean }, true);
-  return effectOf(baseline, clean.exitCode === null ? obstacleOf(clean) : undefined);
+  const asked = clean.calls
+    .flatMap(({ queries }) => queries)
+    .map(({ kind, namespace }) => targetOf({ kind, namespace, reads: [] }));
+  return {
+    ...effectOf(baseline, clean.exitCode === null ? obstacleOf(clean) : undefined),
+    asked: uniqueTargets(asked),
+  };
 }
 
 export async function runMatrix(setting: Setting, signal?: AbortSignal): Promise<Examination> {

@@ -1,0 +1,78 @@
+import { unique } from '../model/collections.js';
+import { InputError } from '../model/errors.js';
+import type { Gap } from '../model/finding.js';
+import type { HookMatrix } from '../model/hook-matrix.js';
+import type { ClusterInventory } from '../model/inventory.js';
+import type { ReportOptions } from '../model/options.js';
+import { withDescendants, type Release } from '../model/release.js';
+import type { Report } from '../model/report.js';
+import { didYouMean, listed } from '../model/words.js';
+import type { ExaminedHook } from '../rules/hook/evidence.js';
+import { hookRules } from '../rules/hook/index.js';
+import { matrixOf } from '../rules/hook/matrix.js';
+import { loadInventory } from '../sources/inventory.js';
+import { judgeHooks, rendersIn } from './judge-hooks.js';
+import { publish } from './publish.js';
+import { startRun } from './start-run.js';
+
+export interface CheckHooksOptions extends ReportOptions {
+  /** Only the hook whose Job or Pod has this name. */
+  hook?: string;
+  /** A row's id. Each matrix then has only that row, with the script's output and its kubectl calls. */
+  replay?: string;
+}
+
+/** Runs each delete hook under injected faults, and reports those that mishandle one. */
+export async function checkHooks(options: CheckHooksOptions = {}): Promise<Report> {
+  const run = await startRun(options);
+  const inventory = await loadInventory(options, run, {
+    charts: 'relevant',
+    wantsRemoteChart: ({ policy }) => !policy.uninstall.disableHooks,
+  });
+  const names: string[] = [];
+  const { hooks, verdicts, gaps, matrices } = await judgeHooks(inventory, run, ({ object }) => {
+    names.push(object.metadata.name);
+    return object.metadata.name === (options.hook ?? object.metadata.name);
+  });
+  if (options.hook !== undefined && hooks.length === 0) throw noSuchHook(options.hook, unique(names));
+  const releases = inventory.clusters.flatMap(releasesIn);
+  const unseen =
+    options.hook === undefined ? [...inventory.gaps, ...inventory.clusters.flatMap(unseenCharts)] : [];
+  const results = {
+    rules: options.hook === undefined ? hookRules : [],
+    inventory,
+    verdicts,
+    gaps: [...unseen, ...gaps],
+    counts: { releases: releases.length, hooks: hooks.length },
+    matrices: options.replay === undefined ? matrices : replayed(hooks, options.replay),
+  };
+  return publish({ command: 'hooks', ...results }, run, options);
+}
+
+function releasesIn({ releases, charts }: ClusterInventory): Release[] {
+  return withDescendants([...releases, ...charts.flatMap((chart) => chart.releases)]);
+}
+
+/** Charts, or parts of them, in which a hook could be. */
+function unseenCharts(cluster: ClusterInventory): Gap[] {
+  const unavailable = releasesIn(cluster).flatMap(({ contents, policy }) =>
+    contents.status === 'unavailable' && !policy.uninstall.disableHooks ? [contents.gap] : [],
+  );
+  const parts = rendersIn(cluster).flatMap(({ chart }) => chart.gaps);
+  return [...unavailable, ...parts].map((gap) => ({
+    ...gap,
+    clusters: cluster.name === undefined ? [] : [cluster.name],
+  }));
+}
+
+function noSuchHook(name: string, known: readonly string[]): InputError {
+  const others = known.length > 0 ? ` There is ${listed(known, 5)}.` : '';
+  return new InputError(`no delete hook is named ${name}.${didYouMean(name, known) || others}`);
+}
+
+function replayed(hooks: readonly ExaminedHook[], id: string): HookMatrix[] {
+  const matrices = hooks.map((hook) => matrixOf(hook, id)).filter(({ rows }) => rows.length > 0);
+  if (matrices.length > 0) return matrices;
+  const ids = unique(hooks.flatMap(({ rows }) => rows.map((row) => row.id)));
+  throw new InputError(`no matrix has a row ${id}.${didYouMean(id, ids)}`);
+}

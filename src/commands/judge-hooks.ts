@@ -1,0 +1,95 @@
+import { examineHook, type ExaminedHook } from '../hooks/examine.js';
+import { deleteEventOf } from '../kube/helm-annotations.js';
+import { groupBy, unique } from '../model/collections.js';
+import type { Gap } from '../model/finding.js';
+import type { HookMatrix } from '../model/hook-matrix.js';
+import type { ClusterInventory, Inventory } from '../model/inventory.js';
+import type { Manifest } from '../model/manifest.js';
+
+import { chartOf, type Release, type RenderedChart } from '../model/release.js';
+import type { Run } from '../model/run.js';
+import { hookGaps } from '../rules/hook/gaps.js';
+import { hookRules } from '../rules/hook/index.js';
+import { matrixOf } from '../rules/hook/matrix.js';
+import { judge, type Verdict } from '../rules/rule.js';
+
+export interface JudgedHooks {
+  hooks: ExaminedHook[];
+  verdicts: Verdict<ExaminedHook>[];
+  gaps: Gap[];
+  matrices: HookMatrix[];
+}
+
+/** One render of a chart. */
+export interface Render {
+  chart: RenderedChart;
+  cluster: ClusterInventory;
+  release?: Release;
+  /** The objects of the charts above it. */
+  above: Manifest[];
+}
+
+type HookFilter = (hook: Manifest, chart: RenderedChart) => boolean;
+
+const isInTree: HookFilter = (_hook, { origin }) => origin === 'tree' || origin === 'vendored';
+
+/** Runs the fault matrix of each delete hook, and applies the hook rules. By default, to the charts of the tree. */
+export async function judgeHooks(inventory: Inventory, run: Run, isWanted = isInTree): Promise<JudgedHooks> {
+  const seen = inventory.clusters
+    .flatMap(rendersIn)
+    .flatMap((render) =>
+      render.chart.hooks
+        .filter((hook) => deleteEventOf(hook.object) && isWanted(hook, render.chart))
+        .map((hook) => ({ hook, render })),
+    );
+  const templates = [...groupBy(seen, ({ hook, render }) => templateOf(hook, render.chart)).values()];
+  const judged: JudgedHooks = { hooks: [], verdicts: [], gaps: [], matrices: [] };
+  for (const [done, sightings] of templates.entries()) {
+    run.onProgress?.({ task: 'Running hooks', done, total: templates.length });
+    const best = sightings.map(({ render }) => render).reduce((a, b) => (rank(b) < rank(a) ? b : a));
+    const names = unique(sightings.flatMap(({ render }) => render.cluster.name ?? []));
+    const surroundings = [...best.cluster.objects, ...best.above];
+    for (const { hook } of sightings.filter(({ render }) => render === best)) {
+      const examined = await examineHook(hook, best.chart, { run, release: best.release, surroundings });
+      const verdicts = judge(hookRules, examined, undefined);
+      judged.hooks.push(examined);
+      judged.verdicts.push(
+        ...(names.length > 0
+          ? names.flatMap((cluster) => verdicts.map((verdict) => ({ ...verdict, cluster })))
+          : verdicts),
+      );
+      judged.gaps.push(...hookGaps(examined, run.config).map((gap) => ({ ...gap, clusters: names })));
+      if (examined.rows.length > 0) judged.matrices.push(matrixOf(examined));
+    }
+  }
+  return judged;
+}
+
+export function rendersIn(cluster: ClusterInventory): Render[] {
+  const withChildren = (chart: RenderedChart | undefined, above: Manifest[], release?: Release): Render[] => {
+    if (!chart) return [];
+    const children = chart.releases.flatMap((child) =>
+      withChildren(chartOf(child), [...above, ...chart.objects], child),
+    );
+    // A release that disables its delete hooks says nothing of how they would run.
+    const isRun = release && !release.policy.uninstall.disableHooks;
+    return [{ chart, cluster, above, ...(isRun && { release }) }, ...children];
+  };
+  return [
+    ...cluster.releases.flatMap((release) => withChildren(chartOf(release), [], release)),
+    ...cluster.charts.flatMap((chart) => withChildren(chart, [])),
+  ];
+}
+
+function templateOf(hook: Manifest, chart: RenderedChart): string {
+  const location = hook.locate(['kind']);
+  return location
+    ? `${location.file}:${location.line ?? hook.object.metadata.name}`
+    : `${chart.name}/${hook.object.metadata.name}`;
+}
+
+/** Lowest is best: a real release, and of several the one with the shortest timeout; else the least assumed. */
+function rank({ release, chart }: Render): number {
+  if (release) return -1 / (1 + release.policy.uninstall.timeout);
+  return chart.assumptions.length + chart.gaps.length;
+}

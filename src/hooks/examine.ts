@@ -1,0 +1,72 @@
+import { numberAt } from '../kube/fields.js';
+import type { DeleteEvent } from '../kube/helm-annotations.js';
+import type { Location, Manifest } from '../model/manifest.js';
+import { DEFAULT_TIMEOUT } from '../model/policy.js';
+import type { Release, RenderedChart } from '../model/release.js';
+import type { Run } from '../model/run.js';
+import { locateSite } from './effect.js';
+import type { Examination, Problem } from './examination.js';
+import { checkPermissions, type Permissions } from './permissions.js';
+import { podSpecPath, type Source } from './pod.js';
+import { settingOf } from './setting.js';
+import type { Site } from './shell/site.js';
+
+/** A delete hook after its fault matrix: what the hook rules and `fix` work from. */
+export interface ExaminedHook extends Examination {
+  manifest: Manifest;
+  chart: RenderedChart;
+  event: DeleteEvent;
+  /** The release that installs the chart, if one is known. */
+  release?: Release;
+  /** How long Helm waits for the hook, in seconds. */
+  timeout: number;
+  /** What a Site's `script` counts into. Its `line` and `offset` are within that field's text. */
+  sources: Source[];
+  locate: (site: Site | undefined) => Location | undefined;
+  permissions: Permissions;
+}
+
+export interface HookContext {
+  run: Run;
+  release?: Release;
+  /** Objects apart from the chart, among which its ServiceAccount and roles may be. */
+  surroundings?: readonly Manifest[];
+}
+
+export async function examineHook(
+  manifest: Manifest,
+  chart: RenderedChart,
+  { run, release, surroundings = [] }: HookContext,
+): Promise<ExaminedHook> {
+  const { setting, sources } = settingOf(manifest, chart);
+  const { event } = setting;
+  const examination = await run.memo(['hook matrix', setting], async () => {
+    const { runMatrix } = await import('./matrix/run.js');
+    return runMatrix(setting, run.signal);
+  });
+  const permissions = checkPermissions({ manifest, chart, event, surroundings }, examination.requests);
+  const isBounded = (problem: Problem): boolean =>
+    problem.type === 'waits-for-ever' &&
+    (hasDeadline(manifest) || permissions.neverWaiting.includes(problem.call.key));
+  return {
+    ...examination,
+    rows: examination.rows.map((row) => ({
+      ...row,
+      problems: row.problems.filter((problem) => !isBounded(problem)),
+    })),
+    manifest,
+    chart,
+    event,
+    release,
+    timeout: release?.policy.uninstall.timeout ?? DEFAULT_TIMEOUT,
+    sources,
+    locate: (site) => locateSite(site, manifest, sources),
+    permissions,
+  };
+}
+
+function hasDeadline(hook: Manifest): boolean {
+  return [['spec'], podSpecPath(hook)].some(
+    (path) => numberAt(hook.object, ...path, 'activeDeadlineSeconds') !== undefined,
+  );
+}

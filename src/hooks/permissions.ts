@@ -1,0 +1,82 @@
+import type { DeleteEvent } from '../kube/helm-annotations.js';
+import type { KubeObject } from '../kube/object.js';
+import { bindingsOf, isRbac, permissionFor, roleOf, type Account } from '../kube/rbac.js';
+import type { Manifest } from '../model/manifest.js';
+import type { RenderedChart } from '../model/release.js';
+import type { Examination } from './examination.js';
+import { accountOf } from './pod.js';
+import { whyAbsent } from './presence.js';
+
+type Request = Examination['requests'][number];
+
+/** A hook's requests, held against the RBAC that exists when it runs. */
+export interface Permissions {
+  account: Account;
+  /** The chart's ServiceAccount, bindings and roles that the hook needs and that are not there when it runs. */
+  absent: { manifest: Manifest; why: string }[];
+  /** What would be refused even with those. */
+  denied: Request[];
+  /** What only RBAC outside the input could allow. */
+  undecided: Request[];
+  /** The account's roles. */
+  roles: Manifest[];
+  /** The keys of the deletes that do not wait, since kubectl gives up on that without `get`. */
+  neverWaiting: string[];
+}
+
+interface Hook {
+  manifest: Manifest;
+  chart: RenderedChart;
+  event: DeleteEvent;
+  surroundings: readonly Manifest[];
+}
+
+export function checkPermissions(
+  { manifest, chart, event, surroundings }: Hook,
+  requests: readonly Request[],
+): Permissions {
+  const account = accountOf(manifest);
+  const isAccount = ({ kind, metadata }: KubeObject): boolean =>
+    kind === 'ServiceAccount' && metadata.name === account.name && metadata.namespace === account.namespace;
+  const matters = ({ object }: Manifest): boolean => isRbac(object) || isAccount(object);
+  const own = [...chart.hooks, ...chart.objects].filter(matters);
+  const absences = own.flatMap((each) => {
+    const why = whyAbsent(each.object, manifest.object, event);
+    return why ? [{ manifest: each, why }] : [];
+  });
+  const known = [...own, ...surroundings.filter(matters)];
+  const everything = known.map(({ object }) => object);
+  const present = known
+    .filter((each) => !absences.some((absence) => absence.manifest === each))
+    .map(({ object }) => object);
+  const bindings = bindingsOf(account, everything);
+  const roles = bindings.map((binding) => roleOf(binding, everything));
+
+  const answer = ({ request }: Request, objects: readonly KubeObject[]): string =>
+    permissionFor(account, request, objects);
+  const skipsWait = ({ request, call }: Request): boolean =>
+    request.whileWaiting === true &&
+    answer({ request: { ...request, verb: 'get' }, call }, present) !== 'allowed';
+  const failing = requests.filter((each) => !skipsWait(each) && answer(each, present) !== 'allowed');
+  const isLost = failing.some((each) => answer(each, everything) === 'allowed');
+  const isNeeded = (object: KubeObject): boolean =>
+    isAccount(object)
+      ? account.name !== 'default' && !present.some(isAccount)
+      : isLost && (bindings.includes(object) || roles.includes(object));
+  // Whoever makes an account may give it more, and a partial render may lack the binding.
+  const isFullyKnown =
+    (account.name === 'default' || everything.some(isAccount)) && !(chart.partial && bindings.length === 0);
+  const refused = failing.filter((each) => answer(each, everything) !== 'allowed');
+  const isDenied = (each: Request): boolean => isFullyKnown && answer(each, everything) === 'denied';
+  return {
+    account,
+    absent: absences.filter((absence) => isNeeded(absence.manifest.object)),
+    denied: refused.filter(isDenied),
+    undecided: refused.filter((each) => !isDenied(each)),
+    roles: known.filter(({ object }) => roles.includes(object)),
+    neverWaiting: requests
+      .filter(({ request, call }) => request.whileWaiting && answer({ request, call }, present) !== 'unknown')
+      .filter((each) => isFullyKnown && bindings.length > 0 && skipsWait(each))
+      .map(({ call }) => call.key),
+  };
+}

@@ -1,0 +1,81 @@
+import type { CallRef, Problem, Row } from '../../hooks/examination.js';
+import type { ExaminedHook } from '../../hooks/examine.js';
+import { formatDuration } from '../../kube/duration.js';
+import { valueAt } from '../../kube/fields.js';
+import { describeRef, refOf } from '../../kube/object.js';
+import { groupBy } from '../../model/collections.js';
+import { describeTarget, link, type ChainLink, type Target } from '../../model/finding.js';
+import { listed } from '../../model/words.js';
+import type { Detection } from '../rule.js';
+
+export type { ExaminedHook };
+
+interface Sighting<Type extends Problem['type']> {
+  row: Row;
+  problem: Problem & { type: Type };
+}
+
+/** The rows that show a kind of problem, in one group for each call that it comes from. */
+export function sightings<Type extends Problem['type']>(
+  rows: readonly Row[],
+  type: Type,
+): [Sighting<Type>, ...Sighting<Type>[]][] {
+  const all = rows.flatMap((row) =>
+    row.problems
+      .filter((problem): problem is Problem & { type: Type } => problem.type === type)
+      .map((problem) => ({ row, problem })),
+  );
+  return [...groupBy(all, ({ problem }) => problem.call?.key).values()];
+}
+
+export function nameOf({ manifest }: ExaminedHook): string {
+  return describeRef(refOf(manifest.object));
+}
+
+export function describeTargets(targets: readonly Target[]): string {
+  return listed(
+    targets.map((target) =>
+      [describeTarget(target), target.detail && `(${target.detail})`].filter(Boolean).join(' '),
+    ),
+    3,
+  );
+}
+
+/** What the findings about a hook have in common. */
+export function about({ manifest, chart }: ExaminedHook): Pick<Detection, 'manifest' | 'assumptions'> {
+  return { manifest, assumptions: chart.assumptions };
+}
+
+/** What the findings about one call have in common. */
+export function aboutCall(
+  hook: ExaminedHook,
+  call: CallRef | undefined,
+): Pick<Detection, 'manifest' | 'assumptions' | 'key' | 'location'> {
+  return { ...about(hook), key: call?.key, location: hook.locate(call?.site) };
+}
+
+export function replayLink({ manifest }: ExaminedHook, row: Row): ChainLink {
+  return link(`To see it happen: holdfast hooks --hook ${manifest.object.metadata.name} --replay ${row.id}`);
+}
+
+/** `fix` edits the fields of a hook in the user's own chart, and of no vendored one. */
+export function isEditable({ manifest, chart }: ExaminedHook): boolean {
+  const ownTemplates = chart.location?.file.replace(/Chart\.yaml$/, 'templates') ?? '';
+  return chart.origin === 'tree' && manifest.locate()?.file.startsWith(ownTemplates) === true;
+}
+
+export function timeoutLink({ release, timeout }: ExaminedHook): ChainLink {
+  if (!release)
+    return link(
+      `No release of this chart is known, so Helm's default timeout of ${formatDuration(timeout)} counts.`,
+    );
+  const { object, locate } = release.manifest;
+  const path =
+    valueAt(object, 'spec', 'uninstall', 'timeout') === undefined
+      ? ['spec', 'timeout']
+      : ['spec', 'uninstall', 'timeout'];
+  return link(
+    `${describeRef(release.subject)} gives a delete hook ${formatDuration(timeout)}.`,
+    locate(path),
+  );
+}

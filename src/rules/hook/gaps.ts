@@ -1,0 +1,36 @@
+import { describedDeletes } from '../../hooks/effect.js';
+import { podSpecPath } from '../../hooks/pod.js';
+import { refOf } from '../../kube/object.js';
+import type { Config } from '../../model/config.js';
+import type { Gap } from '../../model/finding.js';
+import { nameOf, type ExaminedHook } from './evidence.js';
+import { describeAccess } from './lacks-permission.js';
+
+/** What the hook rules could not judge. */
+export function hookGaps(hook: ExaminedHook, config: Config): Gap[] {
+  const { manifest, chart, rows, permissions } = hook;
+  const subject = refOf(manifest.object);
+  const gaps: Gap[] = [];
+  const row = rows.find(({ obstacle }) => obstacle);
+  const obstacle = hook.obstacle ?? row?.obstacle;
+  if (obstacle && !describedDeletes(manifest, chart, config)) {
+    gaps.push({
+      code: 'hook-opaque',
+      reason: `${nameOf(hook)} ${obstacle.reason}${hook.obstacle || !row ? '' : `, in the row ${row.id} of its matrix`}.`,
+      help: 'Say what the hook deletes under `hooks` in holdfast.yaml.',
+      subject,
+      ...hook.locate(obstacle.site),
+    });
+  }
+  const [undecided] = permissions.undecided;
+  if (undecided) {
+    gaps.push({
+      code: 'hook-rbac-unknown',
+      reason: `${nameOf(hook)} has to ${describeAccess(undecided.request)}, and not all that is granted to its ServiceAccount ${permissions.account.name} is in the input.`,
+      help: 'Add the manifests of the ServiceAccount and its roles to the paths.',
+      subject,
+      ...manifest.locate([...podSpecPath(manifest), 'serviceAccountName']),
+    });
+  }
+  return gaps;
+}

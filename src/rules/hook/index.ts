@@ -1,0 +1,25 @@
+import type { Rule } from '../rule.js';
+import { backoffOutlastsTimeout } from './backoff-outlasts-timeout.js';
+import { deletesSibling } from './deletes-sibling.js';
+import { discardsItsLog } from './discards-its-log.js';
+import type { ExaminedHook } from './evidence.js';
+import { failsWhenAlreadyGone } from './fails-when-already-gone.js';
+import { hidesFailure } from './hides-failure.js';
+import { lacksPermission } from './lacks-permission.js';
+import { neverRetries } from './never-retries.js';
+import { omitsLeftover } from './omits-leftover.js';
+import { stopsAtFirstFailure } from './stops-at-first-failure.js';
+import { waitsWithoutBound } from './waits-without-bound.js';
+
+export const hookRules: readonly Rule<ExaminedHook>[] = [
+  hidesFailure,
+  stopsAtFirstFailure,
+  failsWhenAlreadyGone,
+  omitsLeftover,
+  backoffOutlastsTimeout,
+  neverRetries,
+  waitsWithoutBound,
+  discardsItsLog,
+  deletesSibling,
+  lacksPermission,
+];

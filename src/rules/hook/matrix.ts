@@ -1,0 +1,49 @@
+import type { Problem, Row } from '../../hooks/examination.js';
+import { refOf } from '../../kube/object.js';
+import { unique } from '../../model/collections.js';
+import type { HookMatrix, MatrixRow } from '../../model/hook-matrix.js';
+import type { ExaminedHook } from './evidence.js';
+
+const VERDICTS: Record<Problem['type'], string> = {
+  'hides-failure': 'hides the failure',
+  'stops-early': 'gives up on the rest',
+  'omits-leftover': 'does not name what is left',
+  'fails-when-gone': 'fails on what is gone',
+  'waits-for-ever': 'waits for ever',
+  'deletes-sibling': "deletes the other's objects",
+};
+
+/** The matrix as reports show it. With `replay`, only that row, and with its transcript. */
+export function matrixOf(hook: ExaminedHook, replay?: string): HookMatrix {
+  const rows = hook.rows
+    .filter(({ id }) => id === (replay ?? id))
+    .map((row): MatrixRow => {
+      const { id, fault, exitCode, left, transcript } = row;
+      const calls =
+        replay === undefined
+          ? []
+          : transcript.calls.map(({ site, ...call }) => ({ ...call, ...hook.locate(site) }));
+      return {
+        id,
+        fault,
+        exitCode,
+        left,
+        ...verdictOf(row),
+        ...(replay !== undefined && { replay: { ...transcript, calls } }),
+      };
+    });
+  return { subject: refOf(hook.manifest.object), event: hook.event, ...hook.manifest.locate(['kind']), rows };
+}
+
+function verdictOf({ kind, problems, obstacle, exitCode, left }: Row): Pick<MatrixRow, 'ok' | 'verdict'> {
+  if (problems.length > 0)
+    return { ok: false, verdict: unique(problems.map(({ type }) => VERDICTS[type])).join(', ') };
+  if (obstacle) return { ok: false, verdict: 'unchecked' };
+  if (exitCode === null)
+    return kind === 'stuck' ? { ok: true, verdict: 'waits' } : { ok: false, verdict: 'never ends' };
+  if (exitCode !== 0)
+    return kind === 'clean' ? { ok: false, verdict: 'fails' } : { ok: true, verdict: 'reports the failure' };
+  if (left.length === 0)
+    return { ok: true, verdict: kind === 'sibling' ? 'spares the other' : 'nothing is left' };
+  return { ok: true, verdict: kind === 'stuck' ? 'does not wait' : 'goes on without it' };
+}

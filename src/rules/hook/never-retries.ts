@@ -1,0 +1,36 @@
+import { numberAt } from '../../kube/fields.js';
+import { link } from '../../model/finding.js';
+import type { Rule } from '../rule.js';
+import { about, describeTargets, isEditable, nameOf, type ExaminedHook } from './evidence.js';
+
+export const neverRetries: Rule<ExaminedHook> = {
+  id: 'hook-never-retries',
+  severity: 'note',
+  summary: 'A hook that can fail has backoffLimit: 0, so one blip leaves objects behind.',
+  why: 'Helm does not run a post-delete hook again. One retry, ten seconds later, outlasts most hiccups of an API server.',
+  cure: 'Set backoffLimit: 1.',
+  example: {
+    before: 'kind: Job\nspec:\n  backoffLimit: 0\n',
+    after: 'kind: Job\nspec:\n  backoffLimit: 1\n',
+  },
+  check(hook) {
+    const { manifest, rows } = hook;
+    const blip = rows.find(({ kind, exitCode, left }) => kind === 'error' && exitCode && left.length > 0);
+    if (!blip || numberAt(manifest.object, 'spec', 'backoffLimit') !== 0) return [];
+    const location = manifest.locate(['spec', 'backoffLimit']);
+    const chain = [
+      link(`The script fails on ${blip.fault.replace(/^(.*): (.*)$/, '$2 in `$1`')}.`),
+      link('The Job does not try again.', location),
+      link(`That leaves behind ${describeTargets(blip.left)}.`),
+    ];
+    return [
+      {
+        ...about(hook),
+        message: `${nameOf(hook)} never retries`,
+        location,
+        chain,
+        fixable: isEditable(hook),
+      },
+    ];
+  },
+};
