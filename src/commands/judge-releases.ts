@@ -2,7 +2,7 @@ import { identityOf } from '../kube/object.js';
 import { rulesOf } from '../lifecycle/decide.js';
 import { routesToUninstall } from '../lifecycle/routes.js';
 import { releaseLoss } from '../loss/deletion.js';
-import { holdingOf } from '../loss/holdings.js';
+import { kindMayHoldData } from '../loss/holdings.js';
 import { NO_LOSS } from '../loss/report.js';
 import { scopeOf, type LossScope } from '../loss/scope.js';
 import { uniqueBy } from '../model/collections.js';
@@ -23,7 +23,7 @@ export function releaseNeeds({ config }: Run): Needs {
     charts: 'relevant',
     wantsRemoteChart: (release, controller, ancestors) =>
       [release, ...ancestors].some(({ policy }) => routesToUninstall(rulesOf(policy, controller)).length > 0),
-    holdsData: (object) => holdingOf(object, config).holds === 'data',
+    mayHoldData: (kind) => kindMayHoldData(kind, config),
   };
 }
 

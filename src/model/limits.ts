@@ -7,6 +7,7 @@ export const LIMITS = {
   yamlDepth: 200,
   unpackedChartBytes: 100 * MIB,
   chartFiles: 20_000,
+  templateDepth: 200,
   releaseDepth: 16,
   /** The releases in a chart, multiplied by those in each chart above it. */
   releaseFanOut: 5_000,

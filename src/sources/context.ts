@@ -1,16 +1,21 @@
-import { resolve } from 'node:path';
 import type { Mapping } from '../kube/fields.js';
 import { InputError, MissingProgramError } from '../model/errors.js';
 import type { Gap } from '../model/finding.js';
 import type { SourceOptions } from '../model/options.js';
+import type { Assumed, Release } from '../model/release.js';
 import type { Run } from '../model/run.js';
-import { readText } from '../tools/files.js';
 import type { Chart, ChartPlace } from './charts/chart.js';
-import { parseMapping } from './charts/parts.js';
-import { applySet } from './charts/set-syntax.js';
-import { mergeValues } from './charts/values.js';
 import type { Needs } from './needs.js';
 import type { Components } from './releases/package-source.js';
+
+/** A chart that was rendered for a release, or failed to be. */
+export interface ChartUse {
+  release: Release;
+  chart: Chart;
+  /** It may hold a HelmRelease or a delete hook. */
+  holdsMore: boolean;
+  isProvisional: boolean;
+}
 
 /** What all the charts of one inventory share. */
 export interface Context {
@@ -18,33 +23,34 @@ export interface Context {
   run: Run;
   needs: Needs;
   root: string;
+  /** What a chart's path may start from: the root first, then folders inside it that may be repositories too. */
+  bases: string[];
   /** From `--values` and `--set`. */
   userValues: Mapping;
+  /** Takes what could not be looked at and belongs to no release. */
+  gaps: Gap[];
+  noteUse: (use: ChartUse) => void;
   /** What templates are told that the cluster serves. */
-  apiVersions: string[];
+  apiVersions: () => Promise<string[]>;
   helmVersion: () => Promise<string>;
   /** Reads each chart once, with its `file://` dependencies. */
   open: (place: ChartPlace) => Promise<Chart>;
   /** Of the repository's PackageSource files. */
   components: () => Promise<Components>;
+  /** What the other side of a comparison assumed, by a chart's path from the root or a release's identity. */
+  assumedBefore: (key: string) => Assumed[];
   /** Reports progress around one chart's render. */
   track: <Result>(render: Promise<Result>) => Promise<Result>;
 }
 
-export function readUserValues({ values = [], set = [] }: SourceOptions, cwd: string): Mapping {
-  const files = values.map((name) => resolve(cwd, name));
-  const merged = mergeValues(...files.map((file) => parseMapping(readText(file), file)));
-  try {
-    return set.reduce(applySet, merged);
-  } catch (error) {
-    throw error instanceof InputError ? new InputError(`--set: ${error.message}`) : error;
-  }
-}
-
-/** A fault in the input as a gap. Any other error goes on. */
-export function gapFrom(error: unknown, code: string): Gap {
+/** A fault in the input as a gap, whose reason starts with `lead`. Any other error goes on. */
+export function gapFrom(error: unknown, code: string, lead: string): Gap {
   if (!(error instanceof InputError) || error instanceof MissingProgramError) throw error;
-  return { code, reason: error.message, ...error.location };
+  return {
+    code,
+    reason: `${lead}: ${error.message.replace(/^cannot read it: |\.$/g, '')}.`,
+    ...error.location,
+  };
 }
 
 export function once<Result>(compute: () => Result): () => Result {

@@ -1,131 +1,116 @@
-import { unique } from '../model/collections.js';
-import { UNKNOWN_CONTROLLER, type Controller } from '../model/controller.js';
+import { compareText, unique, uniqueBy } from '../model/collections.js';
+import { UNKNOWN_CONTROLLER, withOverrides } from '../model/controller.js';
+import { InputError } from '../model/errors.js';
 import type { Gap } from '../model/finding.js';
 import type { ClusterInventory, ClusterManifests, Inventory } from '../model/inventory.js';
+import { LIMITS } from '../model/limits.js';
 import type { Manifest } from '../model/manifest.js';
 import type { SourceOptions } from '../model/options.js';
 import { parseManifests } from '../model/parse-manifests.js';
 import type { Run } from '../model/run.js';
 import { decodeText } from '../tools/files.js';
-import { helmVersion } from '../tools/helm.js';
-import type { Chart } from './charts/chart.js';
-import { readWithLocalDependencies, withRemoteDependencies } from './charts/dependencies.js';
-import { renderChart } from './charts/render.js';
-import { gapFrom, once, readUserValues, type Context } from './context.js';
+import { releaseOfChart, renderAlone } from './alone.js';
+import type { ChartUse, Context } from './context.js';
+import { createContext, type Input } from './create-context.js';
 import { buildClusters } from './flux/build.js';
 import type { Needs } from './needs.js';
-import { followReleases, withChildren, type Lineage } from './releases/follow.js';
-import { readComponents } from './releases/package-source.js';
+import { followReleases } from './releases/follow.js';
+import { topLineage } from './releases/lineage.js';
 import { rootOf } from './root.js';
 import { existingPath, scanPaths } from './scan.js';
 
 export type { Needs } from './needs.js';
 
+const STDIN = '-';
+
 /** Finds the releases and charts under the given paths, and renders what the command needs of them. */
 export async function loadInventory(options: SourceOptions, run: Run, needs: Needs): Promise<Inventory> {
   const given = options.paths?.length ? options.paths : ['.'];
-  const paths = unique(given.filter((path) => path !== '-').map((path) => existingPath(path, run.cwd)));
+  const paths = unique(given.filter((path) => path !== STDIN).map((path) => existingPath(path, run.cwd)));
   const root = needs.root ?? rootOf(paths, run.cwd);
   const scan = scanPaths(paths, root, run.config);
-  const opened = new Map<string, Promise<Chart>>();
-  const context: Context = {
-    options,
-    run,
-    needs,
-    root,
-    userValues: readUserValues(options, run.cwd),
-    apiVersions: options.apiVersions ?? [],
-    helmVersion: once(() => helmVersion(run.signal)),
-    open: (place) => {
-      const chart = opened.get(place.path) ?? readWithLocalDependencies(place);
-      opened.set(place.path, chart);
-      return chart;
-    },
-    components: once(() => readComponents([...scan.files, ...scan.besideTemplates], run.memo)),
-    track: (render) => render,
-  };
   const built = await buildClusters(
     {
       root,
       files: scan.files,
       named: scan.files.filter((file) => paths.includes(file)),
-      plain: given.includes('-') ? readStdin(options.stdin) : [],
+      plain: given.includes(STDIN) ? readStdin(options.stdin) : [],
       namespace: options.namespace,
       offline: options.offline,
       everyObject: needs.charts === 'all' || needs.exact !== undefined,
     },
     run,
   );
-  const gaps: Gap[] = [...scan.gaps, ...built.gaps];
-  const nameless: ClusterManifests = {
-    controller: UNKNOWN_CONTROLLER,
-    objects: [],
-    kustomizations: [],
-    assumptions: [],
-  };
-  const all = built.clusters.some(({ name }) => name === undefined)
-    ? built.clusters
-    : [...built.clusters, nameless];
-  const clusters = await Promise.all(
-    all.map(async (cluster): Promise<ClusterInventory> => {
-      const controller = overridden(cluster.controller, options, run);
-      const lineage: Lineage = {
-        controller,
-        objects: cluster.objects,
-        ancestors: [],
-        renders: [],
-        fanOut: 1,
-        assumptions: [],
-        gaps,
-      };
-      const releases = await followReleases(cluster.objects, lineage, context);
-      const alone = cluster.name !== undefined || needs.charts === 'none' ? [] : scan.charts;
-      const charts = await Promise.all(
-        alone.map(async (path) => {
-          try {
-            const chart = await context.open({ path, origin: 'tree', bound: root });
-            const isRelevant = [...chart.files.values()].some(
-              (file) =>
-                file.name.includes('templates/') &&
-                /HelmRelease|(pre|post)-delete/.test(file.read().toString()),
-            );
-            if (!isRelevant && needs.charts !== 'all' && !paths.includes(path)) return [];
-            const request = {
-              releaseName: options.releaseName ?? 'release-name',
-              namespace: options.namespace ?? 'default',
-              values: context.userValues,
-            };
-            const rendered = await renderChart(
-              await withRemoteDependencies(chart, context),
-              request,
-              context,
-            );
-            if (!('code' in rendered)) return [await withChildren(rendered, lineage, context)];
-            gaps.push(rendered);
-          } catch (error) {
-            gaps.push(gapFrom(error, 'chart-unreadable'));
-          }
-          return [];
-        }),
-      );
-      return { ...cluster, controller, releases, charts: charts.flat() };
-    }),
+  const input: Input = { options, run, needs, root, paths, scan, clusters: withNameless(built.clusters) };
+  const { context, uses, opened } = createContext(input);
+
+  const followed = await Promise.all(input.clusters.map((cluster) => followCluster(cluster, context)));
+  const installed = new Set(
+    uses.filter(({ isProvisional }) => !isProvisional).map(({ chart }) => chart.path),
   );
-  return { root, clusters, gaps, chartCount: opened.size };
+  const clusters = await Promise.all(
+    followed.map(async (cluster) =>
+      cluster.name === undefined ? withLoneCharts(cluster, installed, input, context) : cluster,
+    ),
+  );
+  const charts = await Promise.allSettled(opened.values());
+  return {
+    root,
+    clusters,
+    gaps: [...scan.gaps, ...built.gaps, ...inOrder([...context.gaps, ...uses.flatMap(hiddenBy)])],
+    chartCount: charts.filter(({ status }) => status === 'fulfilled').length,
+  };
 }
 
 function readStdin(stdin: SourceOptions['stdin'] = ''): Manifest[] {
-  return parseManifests(decodeText(Buffer.from(stdin)), '-');
+  if (stdin.length <= LIMITS.fileBytes) return parseManifests(decodeText(Buffer.from(stdin)), STDIN);
+  throw new InputError(`standard input is larger than the limit of ${LIMITS.fileBytes / 2 ** 20} MiB`);
 }
 
-/** Flags win over the config, and the config over what the repository shows. */
-function overridden(detected: Controller, options: SourceOptions, { config }: Run): Controller {
-  const version = (options.controllerVersion ?? config.controller.version)?.replace(/^v/, '');
-  const gates = { ...config.controller.featureGates, ...options.featureGates };
-  return {
-    ...detected,
-    ...(version === undefined ? {} : { version, versionLocation: undefined }),
-    ...('DefaultToRetryOnFailure' in gates ? { gatesLocation: undefined } : {}),
-    featureGates: { ...detected.featureGates, ...gates },
-  };
+/** Charts on their own need a cluster to belong to. */
+function withNameless(clusters: ClusterManifests[]): ClusterManifests[] {
+  if (clusters.some(({ name }) => name === undefined)) return clusters;
+  return [...clusters, { controller: UNKNOWN_CONTROLLER, objects: [], kustomizations: [], assumptions: [] }];
+}
+
+async function followCluster(cluster: ClusterManifests, context: Context): Promise<ClusterInventory> {
+  const controller = withOverrides(cluster.controller, context.options, context.run.config);
+  const releases = await followReleases(cluster.objects, topLineage(controller, cluster.objects), context);
+  return { ...cluster, controller, releases, charts: [] };
+}
+
+async function withLoneCharts(
+  cluster: ClusterInventory,
+  installed: Set<string>,
+  { paths, scan, needs }: Input,
+  context: Context,
+): Promise<ClusterInventory> {
+  const lineage = topLineage(cluster.controller, cluster.objects);
+  const named = scan.charts.filter((path) => paths.includes(path));
+  if (needs.exact) {
+    const releases = await Promise.all(named.map((path) => releaseOfChart(path, lineage, context)));
+    return { ...cluster, releases: [...cluster.releases, ...releases] };
+  }
+  const lone = (needs.charts === 'none' ? [] : scan.charts).map((path) => {
+    const isNamed = named.includes(path);
+    return { path, isNamed, takesFlags: isNamed || named.length === 0, isInstalled: installed.has(path) };
+  });
+  const charts = await Promise.all(lone.map((chart) => renderAlone(chart, lineage, context)));
+  return { ...cluster, charts: charts.flat() };
+}
+
+/**
+ * A release's gaps count only if it can be uninstalled. But the releases and hooks in its chart are audited for their
+ * own sake, so a failure that hides those counts in any case.
+ */
+function hiddenBy({ release: { contents }, holdsMore, isProvisional }: ChartUse): Gap[] {
+  if (!holdsMore || isProvisional) return [];
+  return contents.status === 'unavailable' ? [contents.gap] : [];
+}
+
+/** Gaps arrive as renders finish. */
+function inOrder(gaps: Gap[]): Gap[] {
+  const keyOf = ({ file, line, code, reason, subject }: Gap): string =>
+    JSON.stringify([file, line, code, reason, subject]);
+  return uniqueBy(gaps, keyOf).sort((a, b) => compareText(keyOf(a), keyOf(b)));
 }

@@ -16,8 +16,8 @@ export interface Needs {
   wantsChart?: (path: string) => boolean;
   /** The audited repository, where the paths do not show it: in a copy without `.git`, say. */
   root?: string;
-  /** Asked of the kinds in templates that rendered nothing. Only their type is known. */
-  holdsData?: (object: KubeObject) => boolean;
+  /** Asked of a bare `kind` in a template that rendered nothing, to tell whether that matters. */
+  mayHoldData?: (kind: string) => boolean;
   /** The other side of a comparison. Each chart starts from what was assumed for it there. */
   assumeAs?: Inventory;
   /** Fills `Manifest.randomFields`, at the price of a second render. */

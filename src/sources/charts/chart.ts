@@ -1,9 +1,11 @@
 import { readFileSync, statSync } from 'node:fs';
 import { InputError } from '../../model/errors.js';
 import type { Gap } from '../../model/finding.js';
+import type { Location } from '../../model/manifest.js';
 import type { RenderedChart } from '../../model/release.js';
 import { fileError } from '../../tools/files.js';
 import { readArchive } from './archive.js';
+import type { TemplateLine } from './failure.js';
 import { digestOf, movedInto, type ChartFile, type SizeBudget } from './file.js';
 import { readChartFolder } from './folder.js';
 
@@ -18,11 +20,12 @@ export interface ChartPlace {
 /** A chart's files, with packaged subcharts unpacked. */
 export interface Chart extends ChartPlace {
   files: Map<string, ChartFile>;
+  isPackaged: boolean;
   /** Of the files' names and contents, wherever they lie. */
   digest: string;
   assumptions: string[];
-  /** Dependencies that it goes without. `prefix` is that of the part that declares one. */
-  lacks: { prefix: string; name: string; gap: Gap }[];
+  /** Dependencies that it goes without. */
+  lacks: { name: string; gap: Gap }[];
 }
 
 export class NotAChartError extends InputError {}
@@ -39,7 +42,7 @@ export async function readChart(place: ChartPlace, budget: SizeBudget): Promise<
     : await readArchive(readFileSync(path), path, budget);
   const origin = place.origin === 'tree' && !isFolder ? 'vendored' : place.origin;
   const chart = withFiles(
-    { ...place, origin, files: new Map(), digest: '', assumptions: [], lacks: [] },
+    { ...place, origin, isPackaged: !isFolder, files: new Map(), digest: '', assumptions: [], lacks: [] },
     await unpackSubcharts(own, budget),
   );
   if (!chart.files.has('Chart.yaml')) throw new NotAChartError('it holds no Chart.yaml', { file: path });
@@ -51,6 +54,11 @@ export function withFiles(chart: Chart, added: ChartFile[]): Chart {
   const files = new Map([...chart.files, ...added.map((file) => [file.name, file] as const)]);
   const digest = digestOf(JSON.stringify([...files.values()].map((file) => [file.name, file.digest])));
   return { ...chart, files, digest };
+}
+
+export function locationOf(chart: Chart, { template, line }: TemplateLine): Location {
+  const file = chart.files.get(template)?.source ?? chart.path;
+  return line === undefined ? { file } : { file, line };
 }
 
 function inspect(path: string): { isFolder: boolean; size: number } {

@@ -28,8 +28,12 @@ export function readWithLocalDependencies(place: ChartPlace): Promise<Chart> {
         const folder = linkTarget(resolve(dirname(source), repository.slice(LOCAL.length)), place.bound);
         return await read(folder, [...above, path]);
       } catch (error) {
-        const { code, reason } = gapFrom(error, 'dependency-unavailable');
-        return { code, reason: `its dependency at ${repository}: ${reason}` };
+        const { code, reason } = gapFrom(
+          error,
+          'dependency-unavailable',
+          `The dependency at ${repository} cannot be read`,
+        );
+        return { code, reason };
       }
     });
   }
@@ -37,13 +41,16 @@ export function readWithLocalDependencies(place: ChartPlace): Promise<Chart> {
 }
 
 /** The chart with every dependency that can be had. The others are in `lacks`. */
-export async function withRemoteDependencies(chart: Chart, context: Context): Promise<Chart> {
-  if (!declarationsOf(chart).some((file) => file.read().includes('dependencies'))) return chart;
+export function withRemoteDependencies(chart: Chart, context: Context): Promise<Chart> {
   return supplied(chart, async ({ name, version, repository }) => {
     if (repository?.startsWith(LOCAL)) return undefined;
     if (!repository) {
       const help = 'Put the chart in the charts/ folder, or give the dependency a repository.';
-      return { code: 'dependency-unavailable', reason: `its dependency ${name} is not in charts/`, help };
+      return {
+        code: 'dependency-unavailable',
+        reason: `The dependency ${name} is not in the chart's charts/ folder.`,
+        help,
+      };
     }
     const { run, options } = context;
     const found = await fetchDependency({ name, version, repository }, { run, offline: options.offline });
@@ -66,11 +73,11 @@ async function supplied(chart: Chart, supply: Supply): Promise<Chart> {
     if ('files' in found) {
       const folder = `${part.prefix}charts/${folderFor(dependency.name)}`;
       const grown = withFiles(result, movedInto(folder, [...found.files.values()]));
-      const lacks = found.lacks.map((lack) => ({ ...lack, prefix: `${folder}/${lack.prefix}` }));
+
       const assumptions = [...result.assumptions, ...found.assumptions];
-      result = { ...grown, assumptions, lacks: [...result.lacks, ...lacks] };
+      result = { ...grown, assumptions, lacks: [...result.lacks, ...found.lacks] };
     } else {
-      const lack = { prefix: part.prefix, name: dependency.name, gap: { file: declaredIn.source, ...found } };
+      const lack = { name: dependency.name, gap: { file: declaredIn.source, ...found } };
       result = { ...result, lacks: [...result.lacks, lack] };
     }
   }

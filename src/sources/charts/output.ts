@@ -1,4 +1,4 @@
-import { isMapping, mappingAt, stringAt, valueAt } from '../../kube/fields.js';
+import { isMapping, mappingAt, stringAt, valueAt, type FieldPath } from '../../kube/fields.js';
 import type { KubeObject } from '../../kube/object.js';
 import type { Manifest } from '../../model/manifest.js';
 import { parseManifests } from '../../model/parse-manifests.js';
@@ -12,6 +12,8 @@ export interface Document {
   /** For each line of the text, the line of the template that printed it. */
   lines: number[];
   objects: KubeObject[];
+  /** For each object, on request. */
+  randomFields?: FieldPath[][];
 }
 
 /** Helm's output, cut at the comments that name each document's template. */

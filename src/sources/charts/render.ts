@@ -1,45 +1,130 @@
-import type { Mapping } from '../../kube/fields.js';
-import type { Gap } from '../../model/finding.js';
-import type { RenderedChart } from '../../model/release.js';
+import type { FieldPath } from '../../kube/fields.js';
+import { uniqueBy } from '../../model/collections.js';
+import type { Assumed } from '../../model/release.js';
 import type { Context } from '../context.js';
+import { holds } from '../reveal/evaluate.js';
+import { outlineOf, switchOf } from '../reveal/outline.js';
+import { persist, type Job, type Rendering } from '../reveal/persist.js';
+import { reveal, unanswered, type Revealed, type Unseen } from '../reveal/reveal.js';
+import { NOTHING_ASSUMED, type Premises } from '../reveal/world.js';
 import type { Chart } from './chart.js';
+import { missingDependencies } from './dependencies.js';
+import type { Failure } from './failure.js';
 import { partsOf, scalarAt } from './parts.js';
-import { locationOf, sortObjects } from './rendered.js';
+import { withRandomFields } from './random-fields.js';
+import { redact } from './redact.js';
+import { surveyOf, type Survey } from './survey.js';
 import { withWorkbench } from './workbench.js';
 
-export async function renderChart(
-  chart: Chart,
-  given: { releaseName: string; namespace: string; values: Mapping; set?: string[] },
-  context: Context,
-): Promise<RenderedChart | Gap> {
-  const { run, needs, options, apiVersions } = context;
-  const request = { set: [], ...given, kubeVersion: options.kubeVersion ?? '1.34.0', apiVersions };
-  const keepsSchemas = needs.charts === 'all';
-  const key = ['render', await context.helmVersion(), chart.digest, request, keepsSchemas];
-  const outcome = await context.track(
-    run.memo(key, () =>
-      withWorkbench(chart, { keepsSchemas, signal: run.signal }, (render) => render(request)),
-    ),
-  );
-  if ('failure' in outcome) {
-    const { trace, message } = outcome.failure;
-    return {
-      code: 'chart-not-rendered',
-      reason: message,
-      ...locationOf(chart, trace.at(-1) ?? { template: 'Chart.yaml' }),
-    };
+/** Helm's own default differs from one build to the next. */
+const KUBE_VERSION = '1.34.0';
+
+export interface Order extends Omit<Premises, 'kubeVersion' | 'apiVersions'> {
+  /** One render starts from each. */
+  starts: Assumed[];
+  /** Go on to look for values that show every HelmRelease and delete hook. */
+  reveals: boolean;
+  /** Values whose real contents are out of reach. */
+  unknown: FieldPath[];
+  holdsSecrets: boolean;
+}
+
+export interface Delivery extends Revealed {
+  name: string;
+  version: string;
+  /** The names of the missing dependencies that these values do not switch off. */
+  missed: string[];
+}
+
+/** Carries a result past the cache: a render that was stopped may finish another time. */
+class Stopped extends Error {
+  constructor(readonly delivery: Delivery) {
+    super();
+  }
+}
+
+/** Renders the chart, or recalls an equal order. Throws an InputError if a file of the chart is not valid. */
+export async function renderChart(chart: Chart, order: Order, context: Context): Promise<Delivery> {
+  const { run, needs, options } = context;
+  const survey = await surveyOf(chart, run.memo);
+  const premises: Premises = {
+    ...order,
+    kubeVersion: options.kubeVersion ?? KUBE_VERSION,
+    apiVersions: survey.asksForApis ? await context.apiVersions() : [],
+    free: [...order.free, ...(options.kubeVersion === undefined && !needs.exact ? [['Capabilities']] : [])],
+  };
+  const settings = {
+    keepsSchemas: needs.charts === 'all',
+    repairs: !needs.exact,
+    rendersTwice: survey.isRandom && needs.marksRandomFields === true,
+  };
+  const work = async (): Promise<Delivery> => {
+    const delivery = await withWorkbench(chart, { ...settings, signal: run.signal }, (render) =>
+      deliver({ chart, premises, render, ...settings }, order, survey),
+    );
+    if (delivery.failure?.isFinal) throw new Stopped(delivery);
+    return delivery;
+  };
+  try {
+    const key = ['render', await context.helmVersion(), chart.digest, premises, settings];
+    return await run.memo(key, () => context.track(work()));
+  } catch (error) {
+    if (error instanceof Stopped) return error.delivery;
+    throw error;
+  }
+}
+
+async function deliver(
+  job: Job & { rendersTwice: boolean },
+  order: Order,
+  survey: Survey,
+): Promise<Delivery> {
+  const { chart, premises } = job;
+  const found = order.reveals ? await reveal(job, order.starts) : await renderAsGiven(job, order, survey);
+  const hide = (failure: Failure): Failure => ({
+    ...failure,
+    message: failure.isFinal
+      ? failure.message
+      : redact(failure.message, chart, premises.values, order.holdsSecrets),
+  });
+  const renderings: Rendering[] = [];
+  for (const rendering of found.renderings) {
+    const again = job.rendersTwice ? await persist(job, rendering.assumed) : undefined;
+    const documents =
+      again && 'documents' in again
+        ? withRandomFields(rendering.documents, again.documents)
+        : rendering.documents;
+    renderings.push({ ...rendering, documents, leftOut: rendering.leftOut.map(hide) });
   }
   const [{ name, metadata }] = partsOf(chart);
+  const unseen = found.unseen.map((each): Unseen => ({
+    ...each,
+    failure: each.failure && hide(each.failure),
+  }));
   return {
     name,
     version: scalarAt(metadata, 'version') ?? '',
-    origin: chart.origin,
-    location: locationOf(chart, { template: 'Chart.yaml' }),
-    releaseName: given.releaseName,
-    namespace: given.namespace,
-    ...sortObjects(chart, outcome.documents, given.namespace),
-    releases: [],
-    assumptions: chart.assumptions,
-    gaps: chart.lacks.map(({ gap }) => gap),
+    renderings,
+    unseen: uniqueBy(unseen, ({ kind, template, line }) => `${kind} ${template} ${line}`),
+    failure: found.failure && hide(found.failure),
+    missed: survey.lacksDependency ? missedDependencies(job) : [],
   };
+}
+
+async function renderAsGiven(job: Job, { starts, unknown }: Order, survey: Survey): Promise<Revealed> {
+  const result = await persist(job, starts[0] ?? NOTHING_ASSUMED);
+  if ('failure' in result) return { renderings: [], unseen: [], failure: result.failure };
+  const hasQuestions = job.repairs && (survey.asksForApis || survey.asksCluster || unknown.length > 0);
+  return { renderings: [result], unseen: hasQuestions ? unanswered(job, result, unknown) : [] };
+}
+
+function missedDependencies({ chart, premises }: Job): string[] {
+  const world = { premises, defaults: outlineOf(chart).defaults, assumed: NOTHING_ASSUMED };
+  return missingDependencies(chart)
+    .filter(({ part, dependency }) =>
+      part.dependencies.some(
+        (use) => use.name === dependency.name && holds(switchOf(use, part), world) !== false,
+      ),
+    )
+    .map(({ dependency }) => dependency.name);
 }

@@ -1,47 +1,84 @@
 import { isHook } from '../../kube/helm-annotations.js';
 import { inNamespace, kindDefinedBy } from '../../kube/kinds.js';
-import type { Location, Manifest } from '../../model/manifest.js';
+import type { Gap } from '../../model/finding.js';
+import type { Manifest } from '../../model/manifest.js';
 import { locationIn } from '../../model/parse-manifests.js';
 import type { RenderedChart } from '../../model/release.js';
 import { once } from '../context.js';
-import type { Chart } from './chart.js';
-import type { TemplateLine } from './failure.js';
+import { assumptionsOf, failureGap, type Subject } from '../reveal/describe.js';
+import type { Rendering } from '../reveal/persist.js';
+import { locationOf, type Chart } from './chart.js';
 import { textOf } from './file.js';
 import { manifestsIn, type Document } from './output.js';
+import type { Delivery, Order } from './render.js';
 
 const CRDS_FOLDER = /^(charts\/[^/]+\/)*crds\//;
+const INSTALLS_NOTHING = /\/NOTES\.txt$|templates\/tests\//;
 
-export function locationOf(chart: Chart, { template, line }: TemplateLine): Location {
-  const file = chart.files.get(template)?.source ?? chart.path;
-  return line === undefined ? { file } : { file, line };
+/** One rendering in the shared model's terms, before the releases in it are followed. */
+export function renderedChart(
+  rendering: Rendering,
+  delivery: Delivery,
+  order: Order,
+  subject: Subject,
+): RenderedChart {
+  const { chart } = subject;
+  const { assumed, documents } = rendering;
+  const namespace = assumed.namespace ?? order.namespace;
+  const leftOut = rendering.leftOut.filter(({ trace }) => !INSTALLS_NOTHING.test(trace[0]?.template ?? ''));
+  return {
+    name: delivery.name,
+    version: delivery.version,
+    origin: chart.origin,
+    location: chart.isPackaged ? { file: chart.path } : locationOf(chart, { template: 'Chart.yaml' }),
+    releaseName: assumed.releaseName ?? order.releaseName,
+    namespace,
+    ...sortObjects(chart, documents, namespace),
+    releases: [],
+    assumptions: [...chart.assumptions, ...assumptionsOf(rendering, delivery.name)],
+    assumed,
+    partial: leftOut.length > 0,
+    gaps: [
+      ...dependencyGaps(chart, delivery),
+      ...leftOut.map((failure) => failureGap(failure, 'template', subject)),
+    ],
+  };
 }
 
-/** Sorts a render's objects as Helm does, each with the way back to its template. */
-export function sortObjects(
-  chart: Chart,
-  documents: Document[],
-  namespace: string,
-): Pick<RenderedChart, 'objects' | 'hooks' | 'crds'> {
+/** Why nothing was rendered. A missing dependency explains more than Helm's complaint about a missing template. */
+export function notRendered(delivery: Delivery, subject: Subject): Gap {
+  const failure = delivery.failure ?? { trace: [], message: 'it printed nothing' };
+  return dependencyGaps(subject.chart, delivery)[0] ?? failureGap(failure, 'chart', subject);
+}
+
+export function dependencyGaps({ lacks }: Chart, { missed }: Delivery): Gap[] {
+  return lacks.filter(({ name }) => missed.includes(name)).map(({ gap }) => gap);
+}
+
+type Sorted = Pick<RenderedChart, 'objects' | 'hooks' | 'crds'>;
+
+function sortObjects(chart: Chart, documents: Document[], namespace: string): Sorted {
   const ownKinds = documents.flatMap(({ objects }) =>
     objects.flatMap((object) => kindDefinedBy(object) ?? []),
   );
-  const sorted: ReturnType<typeof sortObjects> = { objects: [], hooks: [], crds: [] };
+  const sorted: Sorted = { objects: [], hooks: [], crds: [] };
   for (const document of documents) {
-    const locators = locatorsOf(chart, document);
+    const locatorOf = locators(chart, document);
     for (const [index, object] of document.objects.entries()) {
-      const list = CRDS_FOLDER.test(document.template)
-        ? sorted.crds
-        : isHook(object)
-          ? sorted.hooks
-          : sorted.objects;
-      list.push({ object: inNamespace(object, namespace, ownKinds), locate: locators(index) });
+      const list = CRDS_FOLDER.test(document.template) ? 'crds' : isHook(object) ? 'hooks' : 'objects';
+      const randomFields = document.randomFields?.[index];
+      sorted[list].push({
+        object: inNamespace(object, namespace, ownKinds),
+        locate: locatorOf(index),
+        randomFields,
+      });
     }
   }
   return sorted;
 }
 
 /** Few objects are ever asked where they come from, so the work waits until one is. */
-function locatorsOf(chart: Chart, document: Document): (index: number) => Manifest['locate'] {
+function locators(chart: Chart, document: Document): (index: number) => Manifest['locate'] {
   const inOutput = once(() => manifestsIn(document));
   const file = chart.files.get(document.template);
   const sourceLines = once(() => (file ? textOf(file).split('\n') : []));

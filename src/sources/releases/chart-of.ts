@@ -34,7 +34,9 @@ export async function chartOfRelease(
 
   const spec = chartSpecOf(release, objects);
   const byPath =
-    stringAt(spec, 'sourceRef', 'kind') === 'GitRepository' ? join(root, stringAt(spec, 'chart') ?? '') : '';
+    stringAt(spec, 'sourceRef', 'kind') === 'GitRepository'
+      ? (context.bases.map((base) => join(base, stringAt(spec, 'chart') ?? '')).find(existsSync) ?? '')
+      : '';
   const found = existsSync(byPath)
     ? { path: byPath, origin: 'tree' as const, assumptions: [] }
     : mayDownload

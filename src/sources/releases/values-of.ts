@@ -13,7 +13,7 @@ import type { Manifest } from '../../model/manifest.js';
 import type { Release } from '../../model/release.js';
 import { parseMapping } from '../charts/parts.js';
 import { applySet, parseValuePath } from '../charts/set-syntax.js';
-import { leavesOf, mergeValues, withValue } from '../charts/values.js';
+import { mergeValues, withValue } from '../charts/values.js';
 import type { Exactly } from '../needs.js';
 import { findObject } from './scope.js';
 
@@ -31,8 +31,8 @@ export interface UnknownValues {
 export interface ReleaseValues {
   values: Mapping;
   unknown: UnknownValues[];
-  /** The texts that came from Secrets. */
-  secrets: string[];
+  /** Some came from a Secret. */
+  holdsSecrets: boolean;
 }
 
 /** Merges values as helm-controller does. Throws an InputError at an entry that it would refuse. */
@@ -41,7 +41,7 @@ export async function valuesOfRelease(
   objects: Manifest[],
   lookUp?: Exactly['findObject'],
 ): Promise<ReleaseValues> {
-  const result: ReleaseValues = { values: {}, unknown: [], secrets: [] };
+  const result: ReleaseValues = { values: {}, unknown: [], holdsSecrets: false };
   let inline = mappingAt(manifest.object, 'spec', 'values');
   const namespace = subject.namespace ?? 'default';
 
@@ -70,7 +70,7 @@ export async function valuesOfRelease(
           targetPath?.includes('[') && valueAt(inline, ...parseValuePath(targetPath).slice(0, -1));
         if (isInList) inline = layer(inline);
         else result.values = layer(result.values);
-        if (kind === 'Secret') result.secrets.push(...leavesOf(layer({})).map(([, value]) => String(value)));
+        result.holdsSecrets ||= kind === 'Secret';
       } else if (!isOptional) {
         throw new InputError('no such key');
       }

@@ -32,10 +32,10 @@ export function twinOf(template: string): string | undefined {
         marker(node.line + lines.length - 1)
       );
     }
-    const [{ keyword, code }] = node.branches;
+    const [{ keyword, code, action }] = node.branches;
     if (keyword === 'define') return '';
-    if (keyword === 'block') return `${marker(node.line)}{{ template ${code} }}`;
-    const branches = node.branches.map(({ action, body }) => `{{ ${action.code} }}${copy(body)}`);
+    if (keyword === 'block') return `${marker(action.line)}{{ template ${code} }}`;
+    const branches = node.branches.map((branch) => `{{ ${branch.action.body} }}${copy(branch.nodes)}`);
     return `${branches.join('')}{{ end }}`;
   }
   const nodes = parseTemplate(template);

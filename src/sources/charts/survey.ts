@@ -1,0 +1,88 @@
+import { unique } from '../../model/collections.js';
+import type { Memo } from '../../model/run.js';
+import { mayHoldReleaseOrHook } from '../reveal/sites.js';
+import { looksBroken } from '../templates/suspicion.js';
+import type { Chart } from './chart.js';
+import { missingDependencies } from './dependencies.js';
+import { textOf } from './file.js';
+import { mappingIn, partsOf, templatesOf } from './parts.js';
+
+/** What a chart's text shows, which decides how much more of it is looked at. */
+export interface Survey {
+  isLibrary: boolean;
+  mayHoldReleaseOrHook: boolean;
+  looksBroken: boolean;
+  lacksDependency: boolean;
+  asksForApis: boolean;
+  /** It calls `lookup`, or renders otherwise on an upgrade. */
+  asksCluster: boolean;
+  isRandom: boolean;
+  /** What its CRDs add to a cluster, as `.Capabilities.APIVersions` spells it. */
+  apiVersions: string[];
+}
+
+const RANDOM = /\b(rand[A-Z]\w*|uuidv4|now|gen[A-Z]\w*|htpasswd|bcrypt|encryptAES|shuffle)\b/;
+const NEVER_PRINTED = /(^|\/)(Chart\.(yaml|lock)|values\.schema\.json|[^/]*\.md)$/;
+
+const surveys = new WeakMap<Chart['files'], Promise<Survey>>();
+
+/** Throws an InputError if Chart.yaml or values.yaml is not valid. */
+export function surveyOf(chart: Chart, memo: Memo): Promise<Survey> {
+  const survey =
+    surveys.get(chart.files) ?? memo(['survey', chart.digest], () => Promise.resolve(chart).then(look));
+  surveys.set(chart.files, survey);
+  return survey;
+}
+
+function look(chart: Chart): Survey {
+  const parts = partsOf(chart);
+  const values = chart.files.get('values.yaml');
+  mappingIn(values);
+  const templates = unique(parts.flatMap((part) => templatesOf(chart, part)));
+  const texts = templates.map(textOf);
+  const mentions = (pattern: RegExp): boolean =>
+    texts.some((text) => text.includes('{{') && pattern.test(text));
+  const others = [...chart.files.values()].filter(
+    (file) => !templates.includes(file) && !NEVER_PRINTED.test(file.name),
+  );
+  const printable = mentions(/\.Files\b/)
+    ? others
+    : others.filter(({ name }) => /(^|\/)values\.yaml$/.test(name));
+  const defined = new Set(
+    texts.flatMap((text) => [...text.matchAll(/\b(?:define|block) +"([^"]+)"/g)].map(([, name]) => name)),
+  );
+  const lacksDependency = missingDependencies(chart).length > 0;
+  const crdFiles = others.filter(({ name }) => /crd/i.test(name));
+  return {
+    isLibrary: parts[0].metadata.type === 'library',
+    mayHoldReleaseOrHook:
+      texts.some(mayHoldReleaseOrHook) || printable.some((file) => mayPrintOne(textOf(file))),
+    looksBroken: texts.some((text) => looksBroken(text, (name) => lacksDependency || defined.has(name))),
+    lacksDependency,
+    asksForApis: mentions(/\.APIVersions\b/),
+    asksCluster: mentions(/\blookup\b|\.Is(Upgrade|Install)\b/),
+    isRandom: mentions(RANDOM),
+    apiVersions: unique([...texts, ...crdFiles.map(textOf)].flatMap(apiVersionsIn)),
+  };
+}
+
+/** Values and other files are full of mentions, so only what reads like the object itself counts. */
+export function mayPrintOne(text: string): boolean {
+  const isRelease =
+    text.includes('helm.toolkit.fluxcd.io/') && /^[^#\n]*\bkind["']?: *["']?HelmRelease\b/m.test(text);
+  return (
+    isRelease || (text.includes('-delete') && /^[^#\n]*[hH]ook[^#]{0,60}\b(pre|post)-delete\b/m.test(text))
+  );
+}
+
+/** By text, since CRDs are large and may be templates. */
+function apiVersionsIn(text: string): string[] {
+  if (!text.includes('CustomResourceDefinition')) return [];
+  return text.split('\n---').flatMap((document) => {
+    const group = /^ {2,4}group: *["']?([\w.-]+)/m.exec(document)?.[1];
+    const kind = /^ {4,8}kind: *["']?([A-Z]\w*)/m.exec(document)?.[1];
+    if (!group || !kind || !/^kind: *["']?CustomResourceDefinition\b/m.test(document)) return [];
+    const versions = [...document.matchAll(/^ {2,8}(?:- +)?name: *["']?(v\d+(?:(?:alpha|beta)\d+)?)\b/gm)];
+    return versions.flatMap(([, version = '']) => [`${group}/${version}`, `${group}/${version}/${kind}`]);
+  });
+}

@@ -1,0 +1,125 @@
+import { statSync } from 'node:fs';
+import { basename, dirname, relative, resolve } from 'node:path';
+import { listAt, stringAt, type Mapping } from '../kube/fields.js';
+import { BUILT_IN_KINDS, kindDefinedBy } from '../kube/kinds.js';
+import { groupOf, identityOf, type KubeObject } from '../kube/object.js';
+import { groupBy, unique } from '../model/collections.js';
+import { InputError } from '../model/errors.js';
+import type { ClusterManifests, Inventory } from '../model/inventory.js';
+import type { SourceOptions } from '../model/options.js';
+import { chartOf, withDescendants, type RenderedChart } from '../model/release.js';
+import type { Run } from '../model/run.js';
+import { isInside, readText } from '../tools/files.js';
+import { helmVersion } from '../tools/helm.js';
+import type { Chart } from './charts/chart.js';
+import { readWithLocalDependencies } from './charts/dependencies.js';
+import { parseMapping } from './charts/parts.js';
+import { applySet } from './charts/set-syntax.js';
+import { surveyOf } from './charts/survey.js';
+import { mergeValues } from './charts/values.js';
+import { once, type ChartUse, type Context } from './context.js';
+import type { Needs } from './needs.js';
+import { readComponents } from './releases/package-source.js';
+import { scanPaths, type Scan } from './scan.js';
+
+export interface Input {
+  options: SourceOptions;
+  run: Run;
+  needs: Needs;
+  root: string;
+  paths: string[];
+  scan: Scan;
+  clusters: ClusterManifests[];
+}
+
+/** The context, and what gathers in it while charts are read. */
+export function createContext(input: Input): {
+  context: Context;
+  uses: ChartUse[];
+  opened: Map<string, Promise<Chart>>;
+} {
+  const { options, run, needs, root, paths, scan } = input;
+  const uses: ChartUse[] = [];
+  const opened = new Map<string, Promise<Chart>>();
+  const progress = { task: 'Rendering charts', done: 0, total: 0 };
+  const before = assumptionsIn(needs.assumeAs);
+  const folders = [...paths, run.cwd].filter((path) => isInside(root, path) && statSync(path).isDirectory());
+
+  const context: Context = {
+    options,
+    run,
+    needs,
+    root,
+    bases: unique([root, ...folders]),
+    userValues: readUserValues(options, run.cwd),
+    gaps: [],
+    noteUse: (use) => uses.push(use),
+    apiVersions: once(() => apiVersionsOf(input, context)),
+    helmVersion: once(() => helmVersion(run.signal)),
+    open: (place) => {
+      const chart = opened.get(place.path) ?? readWithLocalDependencies(place);
+      opened.set(place.path, chart);
+      return chart;
+    },
+    components: once(() => {
+      const { files, besideTemplates } = paths.includes(root) ? scan : scanPaths([root], root, run.config);
+      return readComponents([...files, ...besideTemplates], run.memo);
+    }),
+    assumedBefore: (key) => before.get(key)?.flatMap(({ chart }) => chart.assumed ?? []) ?? [],
+    track: (render) => {
+      run.onProgress?.({ ...progress, total: ++progress.total });
+      return render.finally(() => run.onProgress?.({ ...progress, done: ++progress.done }));
+    },
+  };
+  return { context, uses, opened };
+}
+
+function readUserValues({ values = [], set = [] }: SourceOptions, cwd: string): Mapping {
+  const files = values.map((name) => resolve(cwd, name));
+  const merged = mergeValues(...files.map((file) => parseMapping(readText(file), file)));
+  try {
+    return set.reduce(applySet, merged);
+  } catch (error) {
+    throw error instanceof InputError ? new InputError(`--set: ${error.message}`) : error;
+  }
+}
+
+/** Kubernetes' own kinds, which `helm template` leaves out, then every CRD in the input, then the user's. */
+async function apiVersionsOf(
+  { options, run, root, scan, clusters }: Input,
+  { open }: Context,
+): Promise<string[]> {
+  const surveys = await Promise.allSettled(
+    scan.charts.map(async (path) => surveyOf(await open({ path, origin: 'tree', bound: root }), run.memo)),
+  );
+  return unique([
+    ...BUILT_IN_KINDS.map(({ apiVersion, kind }) => `${apiVersion}/${kind}`),
+    ...clusters.flatMap(({ objects }) => objects.flatMap(({ object }) => servedBy(object))),
+    ...surveys.flatMap((survey) => (survey.status === 'fulfilled' ? survey.value.apiVersions : [])),
+    ...(options.apiVersions ?? []),
+  ]).sort();
+}
+
+function servedBy(crd: KubeObject): string[] {
+  const defined = kindDefinedBy(crd);
+  if (!defined) return [];
+  return listAt(crd, 'spec', 'versions').flatMap((version) => {
+    const apiVersion = `${groupOf(defined)}/${stringAt(version, 'name') ?? ''}`;
+    return [apiVersion, `${apiVersion}/${defined.kind}`];
+  });
+}
+
+function assumptionsIn(other: Inventory | undefined): Map<string, { chart: RenderedChart }[]> {
+  const { root = '', clusters = [] } = other ?? {};
+  const alone = clusters.flatMap(({ charts }) => charts);
+  const releases = withDescendants([...clusters, ...alone].flatMap((holder) => holder.releases));
+  const pathOf = (file = ''): string =>
+    relative(root, basename(file) === 'Chart.yaml' ? dirname(file) : file);
+  const keyed = [
+    ...alone.map((chart) => ({ key: pathOf(chart.location?.file), chart })),
+    ...releases.flatMap((release) =>
+      [chartOf(release) ?? []].flat().map((chart) => ({ key: identityOf(release.subject), chart })),
+    ),
+  ];
+  return groupBy(keyed, ({ key }) => key);
+}

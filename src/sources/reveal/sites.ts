@@ -1,0 +1,80 @@
+import { deleteEventOf } from '../../kube/helm-annotations.js';
+import type { KubeObject } from '../../kube/object.js';
+import type { Document } from '../charts/output.js';
+import type { Exploration } from '../templates/explore.js';
+import type { Term } from '../templates/term.js';
+
+/** The `kind` of a site that is a Job or Pod run by an uninstall. */
+export const DELETE_HOOK = 'delete hook';
+
+/** Where a template may print an object. */
+export interface Site {
+  kind: string;
+  template: string;
+  /** For a site in an included template, the line that includes it. */
+  line: number;
+  guards: Term[];
+  /** False if the text may as well be a mention: a reference, or a part of a string. */
+  isCertain: boolean;
+  /** False if what it prints is kept in a variable, and so shows up at some other line. */
+  isTraceable: boolean;
+}
+
+const KIND = /^( *(?:- +)?)["']?kind["']?: *["']?([A-Z]\w*)["']?,? *(?:#.*)?$/;
+const HOOK_ANNOTATION = /^[^#]*helm\.sh\/hook["']? *:(.*)/;
+const DELETE_EVENT = /\b(pre|post)-delete\b/;
+
+/** A quick test of a file's text, before anything is parsed. */
+export function mayHoldReleaseOrHook(text: string): boolean {
+  return (
+    (text.includes('HelmRelease') && /^[^#\n]*\bkind["']?:? *["']?HelmRelease\b/m.test(text)) ||
+    /^apiVersion: *["']?helm\.toolkit\.fluxcd\.io/m.test(text) ||
+    (text.includes('-delete') && /^[^#\n]*["' ,:](pre|post)-delete(["', ]|$)/m.test(text))
+  );
+}
+
+export function isReleaseOrHook({ kind }: { kind: string }): boolean {
+  return kind === 'HelmRelease' || kind === DELETE_HOOK;
+}
+
+export function sitesIn(template: string, { texts }: Exploration): Site[] {
+  let document: Site[] = [];
+  const documents = [document];
+  for (const { text, line: first, guards, via } of texts) {
+    if (!/kind|helm\.sh\/hook|---/.test(text)) continue;
+    const lines = text.split('\n');
+    for (const [index, line] of lines.entries()) {
+      if (line.startsWith('---')) documents.push((document = []));
+      const found = siteOn(line, index === lines.length - 1);
+      const isTraceable = via?.role !== 'silent';
+      if (found) document.push({ ...found, template, line: via?.line ?? first + index, guards, isTraceable });
+    }
+  }
+  return documents.flatMap((sites) => {
+    const runsCode = sites.some(({ kind, isCertain }) => isCertain && (kind === 'Job' || kind === 'Pod'));
+    return sites.filter(({ kind }) => kind !== DELETE_HOOK || runsCode);
+  });
+}
+
+function siteOn(line: string, goesOn: boolean): Pick<Site, 'kind' | 'isCertain'> | undefined {
+  const [, indent, kind] = KIND.exec(line) ?? [];
+  if (kind !== undefined)
+    return indent === '' || kind === 'HelmRelease' ? { kind, isCertain: indent === '' } : undefined;
+  const events = HOOK_ANNOTATION.exec(line)?.[1];
+  if (events !== undefined && DELETE_EVENT.test(events)) return { kind: DELETE_HOOK, isCertain: true };
+  // An action supplies the events.
+  return events !== undefined && goesOn && !/\w/.test(events)
+    ? { kind: DELETE_HOOK, isCertain: false }
+    : undefined;
+}
+
+export function isShown(site: Site, documents: Document[]): boolean {
+  const isOfKind = (object: KubeObject): boolean =>
+    site.kind === DELETE_HOOK ? deleteEventOf(object) !== undefined : object.kind === site.kind;
+  return documents.some(
+    ({ template, objects, lines }) =>
+      template === site.template &&
+      objects.some(isOfKind) &&
+      (!site.isTraceable || lines.includes(site.line)),
+  );
+}
