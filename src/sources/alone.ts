@@ -8,7 +8,7 @@ import { partsOf } from './charts/parts.js';
 import { renderChart, type Order } from './charts/render.js';
 import { dependencyGaps, notRendered, renderedChart } from './charts/rendered.js';
 import { mayPrintOne, surveyOf } from './charts/survey.js';
-import { mergeValues } from './charts/values.js';
+import { mergeValues } from '../model/values.js';
 import { gapFrom, type Context } from './context.js';
 import { withChildren, withContents } from './releases/follow.js';
 import type { Lineage } from './releases/lineage.js';

@@ -16,7 +16,7 @@ import { readWithLocalDependencies } from './charts/dependencies.js';
 import { parseMapping } from './charts/parts.js';
 import { applySet } from './charts/set-syntax.js';
 import { surveyOf } from './charts/survey.js';
-import { mergeValues } from './charts/values.js';
+import { mergeValues } from '../model/values.js';
 import { once, type ChartUse, type Context } from './context.js';
 import type { Needs } from './needs.js';
 import { readComponents } from './releases/package-source.js';

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { valueAt, type FieldPath } from '../../kube/fields.js';
 import { groupBy } from '../../model/collections.js';
 import type { Document } from './output.js';
-import { leavesOf } from './values.js';
+import { leavesOf } from '../../model/values.js';
 
 /** The documents, each with the fields that a second render with the same input printed otherwise. */
 export function withRandomFields(documents: Document[], again: Document[]): Document[] {

@@ -2,7 +2,7 @@ import type { Mapping } from '../../kube/fields.js';
 import type { Chart } from './chart.js';
 import { textOf } from './file.js';
 import { mappingIn } from './parts.js';
-import { leavesOf } from './values.js';
+import { leavesOf } from '../../model/values.js';
 
 const SECRET_KEY = /passw|secret|token|credential|key$|auth|dsn/i;
 const QUOTES_NO_VALUE = /^(nil pointer evaluating [\w {}.]+|error calling index: index of untyped nil)$/;

@@ -1,6 +1,6 @@
 import type { FieldPath, Mapping } from '../../kube/fields.js';
 import { InputError } from '../../model/errors.js';
-import { withValue } from './values.js';
+import { withValue } from '../../model/values.js';
 
 const LARGEST_INDEX = 65_536;
 const SETTING = /((?:\\.|[^\\=,])+)=(\{(?:\\.|[^\\}])*\}|(?:\\.|[^\\,])*)(?:,|$)/sy;

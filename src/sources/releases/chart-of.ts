@@ -11,7 +11,7 @@ import { folderFor } from '../charts/dependencies.js';
 import { fileInMemory, movedInto } from '../charts/file.js';
 import { linkTarget } from '../charts/folder.js';
 import { mappingIn, parseMapping } from '../charts/parts.js';
-import { mergeValues } from '../charts/values.js';
+import { mergeValues } from '../../model/values.js';
 import type { Context } from '../context.js';
 import { fetchChart } from '../remote/fetch-chart.js';
 import { componentsOf, sourceTopOf, type Component } from './package-source.js';

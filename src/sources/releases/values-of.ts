@@ -13,7 +13,7 @@ import type { Manifest } from '../../model/manifest.js';
 import type { Release } from '../../model/release.js';
 import { parseMapping } from '../charts/parts.js';
 import { applySet, parseValuePath } from '../charts/set-syntax.js';
-import { mergeValues, withValue } from '../charts/values.js';
+import { mergeValues, withValue } from '../../model/values.js';
 import type { Exactly } from '../needs.js';
 import { findObject } from './scope.js';
 

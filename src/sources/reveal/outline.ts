@@ -9,11 +9,11 @@ import {
   type ChartPart,
   type Dependency,
 } from '../charts/parts.js';
-import { mergeValues, withValue } from '../charts/values.js';
+import { mergeValues, withValue } from '../../model/values.js';
 import { once } from '../context.js';
 import { explore, type Definitions, type Exploration } from '../templates/explore.js';
 import { parseStatement } from '../templates/expression.js';
-import { parseTemplate, type TemplateNode } from '../templates/syntax.js';
+import { parseTemplate, type TemplateNode } from '../../model/template-syntax.js';
 import { call, choice, dictOf, input, inputsOf, literal, type Term } from '../templates/term.js';
 import type { Hints } from './guesses.js';
 import { sitesIn, type Site } from './sites.js';

@@ -2,7 +2,7 @@
 import { isMapping, type FieldPath } from '../../kube/fields.js';
 import type { Failure } from '../charts/failure.js';
 import type { Exploration, Place } from '../templates/explore.js';
-import type { Action } from '../templates/syntax.js';
+import type { Action } from '../../model/template-syntax.js';
 import { call, inputsOf, literalsOf, subtermsOf, type Term } from '../templates/term.js';
 import { evaluate, holds, mayAllHold } from './evaluate.js';
 import { guessesFor, PLACEHOLDER } from './guesses.js';

@@ -1,6 +1,6 @@
 import { isMapping, valueAt, type FieldPath, type Mapping } from '../../kube/fields.js';
 import type { Assumed } from '../../model/release.js';
-import { mergeValues, withValue } from '../charts/values.js';
+import { mergeValues, withValue } from '../../model/values.js';
 import { ANY_ELEMENT } from '../templates/term.js';
 
 /** What a render starts from, before holdfast assumes anything. */

@@ -1,6 +1,6 @@
 /** Walks every branch of a template, through the templates that it includes, and notes what lies under which conditions. */
 import { parseStatement, type Expression, type Statement } from './expression.js';
-import type { Action, Block, Branch, TemplateNode } from './syntax.js';
+import type { Action, Block, Branch, TemplateNode } from '../../model/template-syntax.js';
 import { ANY_ELEMENT, call, choice, fieldOf, literal, opaque, type Term } from './term.js';
 
 export interface Place {

@@ -1,5 +1,5 @@
 import { FUNCTION_NAMES } from './function-names.js';
-import { parseTemplate, type TemplateNode } from './syntax.js';
+import { parseTemplate, type TemplateNode } from '../../model/template-syntax.js';
 
 const STRING = /"(?:[^"\\]|\\.)*"|`[^`]*`|'(?:[^'\\]|\\.)*'/g;
 const BARE_WORD = /(?<![\w.$])(?!(?:true|false|nil)\b|must[A-Z])[a-zA-Z]\w*/g;

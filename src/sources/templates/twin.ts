@@ -2,7 +2,7 @@
  * A template's twin prints the same text with a marker before every line and every action, naming the line of
  * the template that it comes from. Helm renders it beside the real template, whose output stays untouched.
  */
-import { parseTemplate, type TemplateNode } from './syntax.js';
+import { parseTemplate, type TemplateNode } from '../../model/template-syntax.js';
 
 export interface TracedLine {
   text: string;

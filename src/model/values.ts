@@ -1,4 +1,4 @@
-import { isMapping, type FieldPath, type Mapping } from '../../kube/fields.js';
+import { isMapping, type FieldPath, type Mapping } from '../kube/fields.js';
 
 /** Helm's merge: mappings merge, and anything else replaces. */
 export function mergeValues(...layers: Mapping[]): Mapping {

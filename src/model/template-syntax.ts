@@ -1,6 +1,6 @@
 /** A Go template as a tree. Helm does the rendering; holdfast only needs to know what stands where. */
-import { goActions, type GoAction } from '../../model/go-actions.js';
-import { LIMITS } from '../../model/limits.js';
+import { goActions, type GoAction } from './go-actions.js';
+import { LIMITS } from './limits.js';
 
 /** What is printed as it stands, less the white space that a neighbouring `{{-` or `-}}` trims. */
 export interface Text {
