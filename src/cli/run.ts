@@ -9,7 +9,7 @@ import { buildProgram } from './program.js';
 const SIGNAL_EXITS = { SIGHUP: 129, SIGINT: 130, SIGTERM: 143 };
 
 /** Faults of the machine, wherever they strike. */
-const MACHINE_FAULTS = ['ENOSPC', 'EDQUOT', 'EROFS', 'EACCES', 'EPERM', 'EMFILE'];
+const MACHINE_FAULTS = ['ENOSPC', 'EDQUOT', 'EFBIG', 'EROFS', 'EACCES', 'EPERM', 'EMFILE'];
 
 export async function runCli(args: string[]): Promise<void> {
   for (const [signal, code] of Object.entries(SIGNAL_EXITS)) {

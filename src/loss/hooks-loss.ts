@@ -1,4 +1,4 @@
-import { hookEffect, type HookEffect } from '../hooks/effect.js';
+import type { HookEffect } from '../hooks/effect.js';
 import { deleteEventOf } from '../kube/helm-annotations.js';
 import { describeRef, groupKindOf, identityOf, labelsOf, refOf, type KubeObject } from '../kube/object.js';
 import { matchesSelector, parseSelector } from '../kube/selector.js';
@@ -9,6 +9,8 @@ import { withoutSource, type Manifest } from '../model/manifest.js';
 import { isHelmRelease, type RenderedChart } from '../model/release.js';
 import { listed } from '../model/words.js';
 import { holdingOf, withKnownSpelling } from './holdings.js';
+import { hookEffectIn } from './hook-effect.js';
+import { liveObject } from './live-claims.js';
 import { merged, NO_LOSS, through, unknownLoss } from './report.js';
 import type { LossScope } from './scope.js';
 
@@ -38,11 +40,6 @@ export async function hooksLoss(
     ...report,
     losses: report.losses.map((loss) => ({ ...loss, predatesRelease: true, byHook: true })),
   };
-}
-
-/** What one delete hook deletes, as far as the scope knows the cluster. */
-export function hookEffectIn(hook: Manifest, chart: RenderedChart, scope: LossScope): Promise<HookEffect> {
-  return hookEffect(hook, chart, { run: scope.run, live: scope.live });
 }
 
 function opaqueHook({ object, locate }: Manifest, why: string): LossReport {
@@ -129,7 +126,8 @@ function knownObjects(target: Target, chart: RenderedChart, scope: LossScope): M
     const isTarget = ({ object }: Manifest): boolean => identityOf(refOf(object)) === identity;
     const found = own.find(isTarget) ?? scope.withIdentity(identity)[0];
     if (found) return [found];
-    return (scope.live ?? []).map(withoutSource).filter(isTarget);
+    const live = scope.live && liveObject(scope.live, identity);
+    return live ? [withoutSource(live)] : [];
   }
   // A name pattern is the script's own dialect, so it proves no match.
   if (target.namePattern !== undefined) return [];

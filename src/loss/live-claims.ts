@@ -25,6 +25,10 @@ function indexOf(live: readonly KubeObject[]): LiveIndex {
   return index;
 }
 
+export function liveObject(live: readonly KubeObject[], identity: string): KubeObject | undefined {
+  return indexOf(live).byIdentity.get(identity);
+}
+
 function isClaim(object: KubeObject): boolean {
   return groupKindOf(object) === 'PersistentVolumeClaim';
 }

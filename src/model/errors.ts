@@ -12,8 +12,12 @@ export class InputError extends Error {
   }
 }
 
-/** Never turned into an unchecked entry: with the program missing, the whole run stops. */
-export class MissingProgramError extends InputError {
+/** A fault of the machine. It is never turned into an unchecked entry: the whole run stops. */
+export class MachineError extends InputError {
+  override readonly name: string = 'MachineError';
+}
+
+export class MissingProgramError extends MachineError {
   override readonly name = 'MissingProgramError';
 }
 

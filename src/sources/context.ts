@@ -1,5 +1,5 @@
 import type { Mapping } from '../kube/fields.js';
-import { InputError, MissingProgramError } from '../model/errors.js';
+import { InputError, MachineError } from '../model/errors.js';
 import type { Gap } from '../model/finding.js';
 import type { SourceOptions } from '../model/options.js';
 import type { Assumed, Release } from '../model/release.js';
@@ -45,7 +45,7 @@ export interface Context {
 
 /** A fault in the input as a gap, whose reason starts with `lead`. Any other error goes on. */
 export function gapFrom(error: unknown, code: string, lead: string): Gap {
-  if (!(error instanceof InputError) || error instanceof MissingProgramError) throw error;
+  if (!(error instanceof InputError) || error instanceof MachineError) throw error;
   return {
     code,
     reason: `${lead}: ${error.message.replace(/^cannot read it: |\.$/g, '')}.`,

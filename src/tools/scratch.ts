@@ -1,8 +1,20 @@
 import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { MachineError } from '../model/errors.js';
+import { fileError } from './files.js';
 
 const open = new Set<string>();
+
+function create(): string {
+  try {
+    return realpathSync(mkdtempSync(join(tmpdir(), 'holdfast-')));
+  } catch (error) {
+    throw new MachineError(fileError('make a scratch folder there', tmpdir(), error).message, {
+      file: tmpdir(),
+    });
+  }
+}
 
 function remove(folder: string): void {
   rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
@@ -14,7 +26,7 @@ process.once('exit', () => open.forEach(remove));
 
 /** A private, empty folder that is removed when the process ends. */
 export function lastingScratch(): string {
-  const folder = realpathSync(mkdtempSync(join(tmpdir(), 'holdfast-')));
+  const folder = create();
   open.add(folder);
   return folder;
 }
