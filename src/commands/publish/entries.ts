@@ -74,7 +74,14 @@ export function toFindings(
       assumptions: unique(all.flatMap((each) => each.assumptions)),
     }),
   );
-  return merged.sort((a, b) => urgency(a) - urgency(b) || byPlace(a, b));
+  return merged.sort(
+    (a, b) => urgency(a) - urgency(b) || Number(isAboutHook(a)) - Number(isAboutHook(b)) || byPlace(a, b),
+  );
+}
+
+/** What a release loses comes before how its hooks behave. */
+function isAboutHook({ rule }: Finding): boolean {
+  return rule.startsWith('hook-');
 }
 
 function urgency({ severity, imminent }: Finding): number {
