@@ -11,3 +11,6 @@ export { sweep, sweepHook, type SweepHookOptions, type SweepOptions } from './co
 export type { SweepResult } from './model/sweep.js';
 export { fix, type FixOptions } from './commands/fix.js';
 export type { FixResult } from './model/fix.js';
+export { deploy, type DeployOptions } from './commands/deploy.js';
+export { undeploy, type UndeployOptions } from './commands/undeploy.js';
+export type { DeployResult, UndeployResult } from './model/deployment.js';

@@ -6,6 +6,8 @@ import { addHooks } from './commands/hooks.js';
 import { addSimulate } from './commands/simulate.js';
 import { addSweep } from './commands/sweep.js';
 import { addCompletion } from './commands/completion.js';
+import { addDeploy } from './commands/deploy.js';
+import { addUndeploy } from './commands/undeploy.js';
 import { addExplain } from './commands/explain.js';
 import { addFix } from './commands/fix.js';
 
@@ -17,6 +19,8 @@ const COMMANDS: ((program: Command) => void)[] = [
   addFix,
   addApply,
   addSweep,
+  addDeploy,
+  addUndeploy,
   addExplain,
   addCompletion,
 ];

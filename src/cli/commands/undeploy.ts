@@ -1,0 +1,48 @@
+import { createInterface } from 'node:readline';
+import type { Command } from 'commander';
+import type { UndeployOptions } from '../../commands/undeploy.js';
+import type { UndeployResult } from '../../model/deployment.js';
+import { InputError } from '../../model/errors.js';
+import { EXIT } from '../exit.js';
+import { sourceOptions, withExamples } from '../flags.js';
+import { printAside, printJson, printResult, textStyle } from '../output.js';
+import { showEvent, withReleaseFlags } from '../release-flags.js';
+
+type Flags = Omit<UndeployOptions, 'confirm'> & { format: string; yes?: boolean };
+
+export function addUndeploy(program: Command): void {
+  const command = program
+    .command('undeploy')
+    .description('show what uninstalling releases takes, ask, and uninstall them')
+    .argument('[path...]', 'the same as for deploy; with --release-name, none is needed');
+  withReleaseFlags(command).option('-y, --yes', 'do not ask');
+  withExamples(command, [
+    ['See what would go, hooks included', 'holdfast undeploy --release-name db -n shop --dry-run'],
+    ['Take down a test cluster in a pipeline', 'holdfast undeploy --flux-cluster staging --yes'],
+  ]);
+  command.action(async (paths: string[], flags: Flags) => {
+    const { undeploy } = await import('../../commands/undeploy.js');
+    const { undeployText } = await import('../../report/deployment.js');
+    const confirm = (plan: UndeployResult): boolean | Promise<boolean> => {
+      printAside(undeployText(plan, textStyle()));
+      return flags.yes ?? ask();
+    };
+    const result = await undeploy({ ...(await sourceOptions(paths, flags)), confirm, onEvent: showEvent });
+    if (flags.format === 'json') printJson(result);
+    else printResult(undeployText(result, textStyle()));
+    process.exitCode = result.ok ? EXIT.ok : EXIT.failed;
+  });
+}
+
+/** The end of the input counts as no. */
+async function ask(): Promise<boolean> {
+  if (!process.stdin.isTTY)
+    throw new InputError('there is no terminal to ask at. Pass --yes to uninstall the above.');
+  process.stderr.write('Uninstall? [y/N] ');
+  const answers = createInterface({ input: process.stdin });
+  for await (const answer of answers) {
+    answers.close();
+    return /^y(es)?$/i.test(answer.trim());
+  }
+  return false;
+}

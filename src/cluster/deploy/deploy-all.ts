@@ -1,0 +1,97 @@
+import pLimit from 'p-limit';
+import { qualifiedName } from '../../kube/object.js';
+import type { DeployedRelease } from '../../model/deployment.js';
+import { chartOf, type Release } from '../../model/release.js';
+import { attempt, hasReason, isApiError } from '../../tools/api/errors.js';
+import { drive, plan } from './drive.js';
+import { redactor } from './failures.js';
+import { withLease } from './lease.js';
+import { forEach } from './live.js';
+import { inOrder } from './order.js';
+import {
+  createsNamespace,
+  deployObjections,
+  lacksNamespace,
+  noNamespace,
+  type Surroundings,
+} from './preflight.js';
+import { blankResult, NOTHING_WRITTEN, refusedFor } from './results.js';
+import type { DeploySettings, DeployWork, Session } from './session.js';
+import { endOf, refusal } from './stop.js';
+
+const GOOD_ENDS: DeployedRelease['status'][] = ['ready', 'unchanged', 'planned', 'skipped'];
+
+export function wentWell({ status }: DeployedRelease): boolean {
+  return GOOD_ENDS.includes(status);
+}
+
+/** Deploys the releases in order, or none of them if one is refused beforehand. */
+export async function deployAll(
+  session: Session,
+  surroundings: Surroundings,
+  settings: DeploySettings,
+): Promise<DeployedRelease[]> {
+  const releases = [...surroundings.order.keys()];
+  const objections = await forEach(releases, async (release) =>
+    release.policy.suspend ? [] : deployObjections(release, surroundings, settings.createNamespace),
+  );
+  const resultFor = (release: Release): DeployedRelease => ({
+    ...blankResult(release, surroundings.flux),
+    status: 'blocked',
+    steps: [],
+    replaced: [],
+    destroys: [],
+    skippedHooks: [],
+  });
+  if (objections.flat().length > 0) {
+    return releases.map((release, index) => ({
+      ...resultFor(release),
+      ...(refusedFor(objections[index], session) ?? NOTHING_WRITTEN),
+    }));
+  }
+
+  const inTurn = pLimit(settings.concurrency);
+  return inOrder<Release, DeployedRelease>(surroundings.order, async (release, earlier) => {
+    const result = resultFor(release);
+    const blocker = earlier.find((other) => !wentWell(other));
+    if (blocker)
+      return {
+        ...result,
+        reason: `it has to wait for ${qualifiedName(blocker.subject)}, which is not ready.`,
+      };
+    const { install, policy, releaseName, targetNamespace } = release;
+    if (policy.suspend || !install) return { ...result, status: 'skipped', reason: 'it is suspended.' };
+
+    const names = (chartOf(release)?.objects ?? []).map(({ object }) => object.metadata.name);
+    const redact = redactor(install.values, [releaseName, targetNamespace, ...names]);
+    const work: DeployWork = {
+      ...session,
+      ...settings,
+      release,
+      install,
+      result,
+      redact,
+      signal: session.run.signal,
+    };
+    try {
+      await inTurn(() => (session.dryRun ? plan(work) : driveAlone(work)));
+      return { ...result, status: result.next ? 'planned' : result.steps.length > 0 ? 'ready' : 'unchanged' };
+    } catch (error) {
+      return { ...result, ...endOf(error) };
+    }
+  });
+}
+
+async function driveAlone(work: DeployWork): Promise<void> {
+  await provideNamespace(work);
+  await withLease(work, (signal) => drive({ ...work, signal }));
+}
+
+/** The Lease lives there, so this cannot be left to Helm. */
+async function provideNamespace({ api, release, createNamespace }: DeployWork): Promise<void> {
+  const name = release.targetNamespace;
+  if (!(await lacksNamespace(api, name))) return;
+  if (!createsNamespace(release, createNamespace)) throw refusal(noNamespace(name));
+  const answer = await attempt(api.create({ apiVersion: 'v1', kind: 'Namespace', metadata: { name } }));
+  if (isApiError(answer) && !hasReason(answer, 'AlreadyExists')) throw answer;
+}

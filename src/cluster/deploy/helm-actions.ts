@@ -1,0 +1,80 @@
+import { valueAt } from '../../kube/fields.js';
+import { LIMITS } from '../../model/limits.js';
+import type { Action, Attempt } from '../../model/simulation.js';
+import { readRecord, type ReleaseRecord } from '../../tools/helm-records.js';
+import { flagsFor } from '../../tools/helm-release-flags.js';
+import type { HelmCall } from '../../tools/helm-release.js';
+import type { DeployWork, Work } from './session.js';
+import { whileReportingWaits } from './waits.js';
+
+/** Helm's timeout starts afresh for each hook, so it may outrun the deadline. Then it is killed, this much later. */
+const GRACE_SECONDS = 10;
+
+function timeoutOf({ release, timeout }: Work, action: Action): number {
+  const { object } = release.manifest;
+  const isSet =
+    (valueAt(object, 'spec', action, 'timeout') ?? valueAt(object, 'spec', 'timeout')) !== undefined;
+  return isSet || timeout === undefined ? release.policy[action].timeout : timeout;
+}
+
+/** `from` is the revision that the action starts from; for a rollback, the one that it restores. */
+function callFor(work: Work, action: Action, from: ReleaseRecord | undefined): HelmCall {
+  const { release, helm, signal } = work;
+  const remaining = Math.max(0, work.remaining());
+  const chart = action === 'install' || action === 'upgrade' ? release.install : undefined;
+  const operand = action === 'rollback' ? String(from?.revision) : chart?.chartPath;
+  return {
+    command: [action],
+    flags: flagsFor(action, release, {
+      helm: helm.major,
+      timeoutSeconds: Math.min(timeoutOf(work, action), remaining),
+      wasServerSide: from?.serverSideApply ?? false,
+    }),
+    operands: [release.releaseName, ...(operand === undefined ? [] : [operand])],
+    namespace: release.targetNamespace,
+    values: chart?.values,
+    limitSeconds: remaining + GRACE_SECONDS,
+    signal,
+  };
+}
+
+/** Runs one Helm action to its end. Gives Helm's error, not yet redacted, if it failed. */
+export async function runAction(
+  work: Work,
+  action: Action,
+  from: ReleaseRecord | undefined,
+): Promise<string | undefined> {
+  const { error } = await whileReportingWaits(work, work.helm.call(callFor(work, action, from)));
+  return error;
+}
+
+export type Preview = { record: ReleaseRecord } | { error: string };
+
+/** The revision that Helm would store, rendered against the cluster as the real one will be. */
+export async function preview(
+  work: DeployWork,
+  attempt: Attempt,
+  latest: ReleaseRecord | undefined,
+): Promise<Preview> {
+  const call = callFor(work, attempt, latest);
+  const flags = [...(call.flags ?? []), '--dry-run=server', '--output=json'];
+  const { output, error } = await work.helm.call({ ...call, flags });
+  if (error !== undefined) return { error };
+  try {
+    return { record: readRecord(JSON.parse(output)) };
+  } catch {
+    // The parser's own message would quote the values.
+    return { error: 'its dry run printed no release' };
+  }
+}
+
+/** The text of every file in the `crds/` folders of the chart and its subcharts. */
+export function showCrds({ helm, install, release, signal }: DeployWork): ReturnType<Work['helm']['call']> {
+  return helm.call({
+    command: ['show', 'crds'],
+    operands: [install.chartPath],
+    namespace: release.targetNamespace,
+    limitSeconds: LIMITS.renderSeconds,
+    signal,
+  });
+}

@@ -1,0 +1,38 @@
+import { isAbsolute, relative } from 'node:path';
+import type { ReleaseResult } from '../../model/deployment.js';
+import type { Release } from '../../model/release.js';
+import type { LiveFlux } from './flux-owner.js';
+import type { Objection } from './preflight.js';
+import type { Session } from './session.js';
+
+export const NOTHING_WRITTEN = { reason: 'another release was refused, so nothing was written.' };
+
+export function blankResult(release: Release, flux: LiveFlux): ReleaseResult {
+  const { subject, releaseName, targetNamespace, storageNamespace } = release;
+  const notes = [
+    storageNamespace !== targetNamespace &&
+      `Flux would look for this release in ${storageNamespace}. Set storageNamespace to ${targetNamespace} before you hand it to Flux.`,
+    !flux.sawAllNamespaces &&
+      'This user cannot list the HelmReleases of other namespaces, so one there that manages this release went unseen.',
+  ];
+  return {
+    subject,
+    releaseName,
+    namespace: targetNamespace,
+    failedHooks: [],
+    notes: notes.filter((note) => note !== false),
+  };
+}
+
+/** Each objection on a line of its own, after its file and line. Undefined if there is none. */
+export function refusedFor(
+  objections: Objection[] | undefined,
+  { run }: Session,
+): { status: 'refused'; reason: string } | undefined {
+  const lines = (objections ?? []).map(({ reason, location }) => {
+    if (!location) return reason;
+    const file = isAbsolute(location.file) ? relative(run.cwd, location.file) : location.file;
+    return `${[file, location.line].filter(Boolean).join(':')}: ${reason}`;
+  });
+  return lines.length > 0 ? { status: 'refused', reason: lines.join('\n') } : undefined;
+}

@@ -1,0 +1,43 @@
+import type { DeployedRelease } from '../../model/deployment.js';
+import type { Release } from '../../model/release.js';
+import type { Run } from '../../model/run.js';
+import type { Api } from '../../tools/api.js';
+import type { Helm } from '../../tools/helm-release.js';
+
+/** What all the releases of one `deploy` or `undeploy` share. Times are seconds. */
+export interface Session {
+  api: Api;
+  helm: Helm;
+  run: Run;
+  dryRun: boolean;
+  elapsed: () => number;
+  /** Until the deadline. */
+  remaining: () => number;
+  /** For a release that sets no timeout of its own. */
+  timeout: number | undefined;
+  say: (release: Release, message: string) => void;
+}
+
+export interface DeploySettings {
+  /** For a release that sets no interval of its own. */
+  retryInterval: number;
+  createNamespace: boolean;
+  concurrency: number;
+  allowDisruption: string[];
+  mayLoseData: (release: Release) => boolean;
+}
+
+/** The work on one release. */
+export interface Work extends Session {
+  release: Release;
+  /** Also aborts when the release's Lease is lost. */
+  signal: AbortSignal | undefined;
+  /** Hides the release's values. All text from Helm or a pod goes through it. */
+  redact: (text: string) => string;
+}
+
+export interface DeployWork extends Work, DeploySettings {
+  install: NonNullable<Release['install']>;
+  /** Filled in as the work goes on, so that it is true however that ends. */
+  result: DeployedRelease;
+}

@@ -1,0 +1,32 @@
+import { deployAll, wentWell } from '../cluster/deploy/deploy-all.js';
+import { DEPLOY_DEFAULTS, type DeployResult } from '../model/deployment.js';
+import { assertNamesOne, isNamed } from './deploy/select.js';
+import { withSession, type ReleaseOptions } from './deploy/session.js';
+
+export interface DeployOptions extends ReleaseOptions {
+  /** Seconds between a failure and its retry, for a release that sets none. Default: 30. */
+  retryInterval?: number;
+  /** Create each release's namespace if it is missing. */
+  createNamespace?: boolean;
+  /** Releases whose upgrade, rollback or uninstall may destroy data, each as `name` or `namespace/name`. */
+  dangerousAllowDataLoss?: string[];
+  /** Objects to replace though that disturbs something, as for `apply`: `Kind/name`. */
+  allowDisruption?: string[];
+}
+
+/** Installs or upgrades releases with Helm, retrying in place. A release that fails or is refused is a result, not an error. */
+export function deploy(options: DeployOptions = {}): Promise<DeployResult> {
+  const { dangerousAllowDataLoss: allowed = [] } = options;
+  return withSession(options, { charts: true }, async (session, surroundings) => {
+    assertNamesOne('--dangerous-allow-data-loss', allowed, surroundings.known);
+    const releases = await deployAll(session, surroundings, {
+      retryInterval: options.retryInterval ?? DEPLOY_DEFAULTS.retryInterval,
+      concurrency: options.concurrency ?? DEPLOY_DEFAULTS.concurrency,
+      createNamespace: options.createNamespace ?? false,
+      allowDisruption: options.allowDisruption ?? [],
+      mayLoseData: (release) => allowed.some((name) => isNamed(release, name)),
+    });
+    const { dryRun, api } = session;
+    return { schemaVersion: 1, ok: releases.every(wentWell), dryRun, context: api.cluster.context, releases };
+  });
+}

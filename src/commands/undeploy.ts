@@ -1,0 +1,41 @@
+import { isGoneOrGoing, planAll, removeAll } from '../cluster/deploy/undeploy-all.js';
+import { DEPLOY_DEFAULTS, type UndeployedRelease, type UndeployResult } from '../model/deployment.js';
+import { withSession, type ReleaseOptions } from './deploy/session.js';
+
+export interface UndeployOptions extends ReleaseOptions {
+  /** Is shown what will go, and must say yes before anything does. It is not asked in a dry run, or if nothing would go. */
+  confirm: (plan: UndeployResult) => boolean | Promise<boolean>;
+}
+
+/** Uninstalls releases with Helm, dependents first. */
+export function undeploy(options: UndeployOptions): Promise<UndeployResult> {
+  // The clock stops while a person reads the plan.
+  let secondsAsking = 0;
+  return withSession(options, { charts: false }, async (session, surroundings) => {
+    const { dryRun, api, elapsed } = session;
+    const resultOf = (releases: UndeployedRelease[]): UndeployResult => ({
+      schemaVersion: 1,
+      ok: releases.every(isGoneOrGoing),
+      dryRun,
+      context: api.cluster.context,
+      releases,
+    });
+    const plans = await planAll(
+      { ...session, remaining: () => session.remaining() + secondsAsking },
+      surroundings,
+    );
+    const plan = resultOf(plans.map(({ result }) => result));
+    if (dryRun || !plan.releases.some(({ status }) => status === 'planned')) return plan;
+
+    const askedAt = elapsed();
+    if (!(await options.confirm(plan))) return resultOf(plan.releases.map(declined));
+    secondsAsking = elapsed() - askedAt;
+    return resultOf(await removeAll(plans, surroundings, options.concurrency ?? DEPLOY_DEFAULTS.concurrency));
+  });
+}
+
+function declined(release: UndeployedRelease): UndeployedRelease {
+  return release.status === 'planned'
+    ? { ...release, status: 'refused', reason: 'it was not confirmed.' }
+    : release;
+}
