@@ -74,7 +74,7 @@ export function createContext(input: Input): {
   return { context, uses, opened };
 }
 
-function readUserValues({ values = [], set = [] }: SourceOptions, cwd: string): Mapping {
+export function readUserValues({ values = [], set = [] }: SourceOptions, cwd: string): Mapping {
   const files = values.map((name) => resolve(cwd, name));
   const merged = mergeValues(...files.map((file) => parseMapping(readText(file), file)));
   try {
