@@ -1,14 +1,14 @@
 /** A vendored or downloaded chart is replaced at its next update, so its cure goes into the release that installs it. */
 import { dirname, relative, sep } from 'node:path';
 import { stringify } from 'yaml';
-import { isMapping, valueAt, type FieldPath, type Mapping } from '../../kube/fields.js';
+import { valueAt, type Mapping } from '../../kube/fields.js';
 import { isHook } from '../../kube/helm-annotations.js';
 import { postRendersHooks, type Controller } from '../../model/controller.js';
 import type { Manifest } from '../../model/manifest.js';
 import type { Release, RenderedChart } from '../../model/release.js';
+import { leavesOf, withValue } from '../../model/values.js';
 import type { Advice } from '../repair.js';
 import { valuePathOf } from '../yaml/behind-action.js';
-import { nested } from '../yaml/edit-object.js';
 
 export const FOREIGN_CHART = 'it is in a vendored or downloaded chart, where an update would undo the edit';
 
@@ -44,28 +44,21 @@ export function adviceForForeign(
   };
 }
 
-/** The value behind the field, where there is one field and a value sets it. */
+/** The value behind the field, where there is one field and its line prints a value. */
 function valuesFor(manifest: Manifest, fields: Mapping, chartFile: string): Mapping | undefined {
-  const [only, ...more] = leavesOf(fields);
-  const location = only && manifest.locate(only.path);
-  if (!only || !location || more.length > 0 || valueAt(manifest.object, ...only.path) === undefined)
+  const [[path, value] = [[]], ...more] = leavesOf(fields);
+  const location = manifest.locate(path);
+  const excerpt = location?.excerpt ?? '';
+  const valuePath = valuePathOf(excerpt);
+  if (!location || !valuePath || more.length > 0 || valueAt(manifest.object, ...path) === undefined)
     return undefined;
-  const valuePath = valuePathOf(location.excerpt ?? '');
-  if (!valuePath) return undefined;
-  const key = only.path.slice(-1);
-  const isOwnLine = location.excerpt?.includes(`${key.join()}`) && /:\s*["']?\{\{/.test(location.excerpt);
-  const subcharts = subchartsBetween(chartFile, location.file);
-  const path = [...subcharts, ...valuePath, ...(isOwnLine ? [] : key)];
-  return nested(path, only.value);
+  // The action prints either the field's value, or the whole mapping that holds the field.
+  const key = /:\s*["']?\{\{/.test(excerpt) && excerpt.includes(String(path.at(-1))) ? [] : path.slice(-1);
+  return withValue({}, [...subchartsBetween(chartFile, location.file), ...valuePath, ...key], value);
 }
 
 /** A subchart's values sit below its name. */
 function subchartsBetween(chartFile: string, template: string): string[] {
   const steps = relative(dirname(chartFile), template).split(sep);
   return steps.filter((_step, at) => steps[at - 1] === 'charts');
-}
-
-export function leavesOf(fields: unknown, path: FieldPath = []): { path: FieldPath; value: unknown }[] {
-  if (!isMapping(fields)) return [{ path, value: fields }];
-  return Object.entries(fields).flatMap(([key, value]) => leavesOf(value, [...path, key]));
 }

@@ -1,18 +1,33 @@
+import { groupBy } from '../../model/collections.js';
+import type { Gap } from '../../model/finding.js';
+import type { ExaminedHook } from '../../rules/hook/evidence.js';
+import { hookRules } from '../../rules/hook/index.js';
 import type { ReleaseEvidence } from '../../rules/release/evidence.js';
 import { releaseRules } from '../../rules/release/index.js';
 import { remediationGaps } from '../../rules/release/remediation.js';
-import type { Verdict } from '../../rules/rule.js';
-import type { Gap } from '../../model/finding.js';
+import type { Rule, Verdict } from '../../rules/rule.js';
 import type { Fault, Outcome } from '../repair.js';
+import { jobSetting } from './job.js';
 import { planRetryInPlace } from './release.js';
-import type { Planner } from './set-on-object.js';
+import { isScriptRule, planScript } from './script.js';
+import { setOnObject, type Planner } from './set-on-object.js';
 
+/** For each finding, an edit to try or the reason why there is none. */
 export function planRepairs(verdicts: readonly Verdict[], planner: Planner): Outcome[] {
-  const isOnRelease = (verdict: Verdict): verdict is Verdict<ReleaseEvidence> =>
-    releaseRules.some(({ id }) => id === verdict.rule.id);
-  return verdicts
-    .filter(isOnRelease)
-    .map((verdict) => planRetryInPlace(faultOf(verdict), verdict.evidence, planner));
+  const onHooks = verdictsOf(hookRules, verdicts);
+  const onScripts = groupBy(
+    onHooks.filter(({ rule }) => isScriptRule(rule.id)),
+    ({ evidence }) => evidence,
+  );
+  return [
+    ...verdictsOf(releaseRules, verdicts).map((verdict) =>
+      planRetryInPlace(faultOf(verdict), verdict.evidence, planner),
+    ),
+    ...onHooks.filter(({ rule }) => !isScriptRule(rule.id)).map((verdict) => planJob(verdict, planner)),
+    ...[...onScripts].map(([hook, [first, ...more]]) =>
+      planScript([faultOf(first), ...more.map(faultOf)], hook, planner),
+    ),
+  ];
 }
 
 /** A route to an uninstall is worth closing even where nobody knows what it takes. */
@@ -28,6 +43,26 @@ export function planUncheckedRoutes(
     const location = gap?.file === undefined ? undefined : { file: gap.file, line: gap.line };
     return gap ? planRetryInPlace({ rule: gap.code, manifest, location }, evidence, planner) : [];
   });
+}
+
+function planJob(verdict: Verdict<ExaminedHook>, planner: Planner): Outcome {
+  const fault = faultOf(verdict);
+  const setting = jobSetting(verdict);
+  if (setting) return setOnObject(fault, setting, planner);
+  return {
+    faults: [fault],
+    reason: 'the right edit depends on what the author meant',
+    advice: verdict.cure ?? verdict.rule.cure,
+  };
+}
+
+function verdictsOf<Evidence>(
+  rules: readonly Rule<Evidence>[],
+  verdicts: readonly Verdict[],
+): Verdict<Evidence>[] {
+  return verdicts.filter((verdict): verdict is Verdict<Evidence> =>
+    rules.some(({ id }) => id === verdict.rule.id),
+  );
 }
 
 function faultOf({ rule, manifest, location }: Verdict): Fault {

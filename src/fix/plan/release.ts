@@ -1,11 +1,12 @@
 import { formatDuration } from '../../kube/duration.js';
-import { stringAt, type Mapping } from '../../kube/fields.js';
+import { stringAt, valueAt, type Mapping } from '../../kube/fields.js';
+import type { Location } from '../../model/manifest.js';
 import { chartOf } from '../../model/release.js';
 import { cureFor, RETRY_INTERVAL } from '../../rules/release/cure.js';
 import type { ReleaseEvidence } from '../../rules/release/evidence.js';
 import type { Preferences } from '../audited.js';
 import { isRepair, type Fault, type Outcome } from '../repair.js';
-import { setOnObject, type Planner } from './set-on-object.js';
+import { setOnObject, type Planner, type Setting } from './set-on-object.js';
 
 const TRADEOFF =
   'A failed upgrade is no longer rolled back, and a failed install gets no clean slate: each is retried in place, ' +
@@ -22,20 +23,30 @@ export function planRetryInPlace(fault: Fault, evidence: ReleaseEvidence, planne
   const written = stringAt(manifest.object, 'spec', 'install', 'strategy', 'retryInterval');
   const retryInterval = planner.retryInterval ?? written ?? formatDuration(RETRY_INTERVAL);
   const actions = (['install', 'upgrade'] as const).filter((action) => policy[action].strategy === undefined);
-  const retrying = (): Mapping => ({ strategy: { name: 'RetryOnFailure', retryInterval } });
-  const setting = {
-    fields: { spec: Object.fromEntries(actions.map((action) => [action, retrying()])) },
-    summary: `Retry a failed ${actions.join(' or ')} in place, after ${retryInterval}`,
-    tradeoffs: [TRADEOFF, ...(isUnseen(evidence) ? [`Not proved: ${UNSEEN_CHART}.`] : [])],
-  };
+  const fieldsFor = (...chosen: string[]): Mapping => ({
+    spec: Object.fromEntries(
+      chosen.map((action) => [action, { strategy: { name: 'RetryOnFailure', retryInterval } }]),
+    ),
+  });
+  const summary = `Retry a failed ${actions.join(' or ')} in place, after ${retryInterval}`;
+  const tradeoffs = [TRADEOFF, ...(isUnseen(evidence) ? [`Not proved: ${UNSEEN_CHART}.`] : [])];
 
-  // A shared patch may not suit all that it reaches. Then the release's own manifest gets the strategy.
+  // Where the fault is written comes first. A shared patch may not suit all that it reaches: then the release's own
+  // manifest, and last, since a patch may replace a whole action, each action where it comes from.
   const own = manifest.locate(['kind']);
-  const atOwn = (): Outcome => setOnObject(fault, { ...setting, location: own }, planner);
-  const fallback = own && own.file !== fault.location?.file ? () => [atOwn()] : undefined;
-  const atFault = setOnObject(fault, { ...setting, location: fault.location, fallback }, planner);
-  const instead = !isRepair(atFault) && fallback ? atOwn() : undefined;
-  return instead && isRepair(instead) ? instead : atFault;
+  const placements = [[{ fields: fieldsFor(...actions), location: fault.location }]];
+  if (own && own.file !== fault.location?.file) {
+    const sourceOf = (action: string): Location | undefined =>
+      valueAt(manifest.object, 'spec', action) === undefined ? own : manifest.locate(['spec', action]);
+    placements.push([{ fields: fieldsFor(...actions), location: own }]);
+    placements.push(actions.map((action) => ({ fields: fieldsFor(action), location: sourceOf(action) })));
+  }
+  const attempt = ([parts = [], ...later]: Setting['parts'][]): Outcome => {
+    const fallback = later.length > 0 ? () => [attempt(later)] : undefined;
+    const outcome = setOnObject(fault, { parts, summary, tradeoffs, fallback }, planner);
+    return isRepair(outcome) ? outcome : (fallback?.().find(isRepair) ?? outcome);
+  };
+  return attempt(placements);
 }
 
 /** Why this release should not be made to retry in place, and what fits it better. */

@@ -1,6 +1,7 @@
 import { stringify } from 'yaml';
 import type { Mapping } from '../../kube/fields.js';
 import type { Location, Manifest } from '../../model/manifest.js';
+import { mergeValues } from '../../model/values.js';
 import type { Preferences } from '../audited.js';
 import type { Fault, Outcome, Repair } from '../repair.js';
 import type { Sources } from '../sources.js';
@@ -15,17 +16,16 @@ export interface Planner extends Preferences {
 }
 
 export interface Setting extends Pick<Repair, 'summary' | 'tradeoffs' | 'fallback'> {
-  fields: Mapping;
-  /** A line of the document, patch or template to write them in. */
-  location: Location | undefined;
+  /** Fields, each with a line of the document, patch or template to write them in. */
+  parts: { fields: Mapping; location: Location | undefined }[];
 }
 
 /** The repair that gives an object these fields, or the reason why the user has to. */
-export function setOnObject(fault: Fault, { location, ...setting }: Setting, planner: Planner): Outcome {
+export function setOnObject(fault: Fault, { parts, ...setting }: Setting, planner: Planner): Outcome {
   const { manifest } = fault;
-  const { fields } = setting;
   const faults = [fault];
-  if (location && planner.sources.isForeign(location.file)) {
+  const fields = mergeValues(...parts.map((part) => part.fields));
+  if (parts.some(({ location }) => location && planner.sources.isForeign(location.file))) {
     return {
       faults,
       reason: FOREIGN_CHART,
@@ -34,7 +34,10 @@ export function setOnObject(fault: Fault, { location, ...setting }: Setting, pla
   }
   const advice = { advice: 'Set this by hand:', snippet: stringify(fields).trimEnd() };
   return orRefusal(faults, advice, () => {
-    if (!location) throw new CannotEdit('it is not written in any file');
-    return { ...setting, faults, advice, splices: editObject(manifest, location, fields, planner.sources) };
+    const splices = parts.flatMap((part) => {
+      if (!part.location) throw new CannotEdit('it is not written in any file');
+      return editObject(manifest, part.location, part.fields, planner.sources);
+    });
+    return { ...setting, faults, fields, advice, splices };
   });
 }

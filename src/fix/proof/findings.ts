@@ -4,9 +4,9 @@ import { describeRef, identityOf, refOf } from '../../kube/object.js';
 import { groupBy } from '../../model/collections.js';
 import type { Gap } from '../../model/finding.js';
 import type { Manifest } from '../../model/manifest.js';
+import { leavesOf } from '../../model/values.js';
 import type { Verdict } from '../../rules/rule.js';
 import type { Audited } from '../audited.js';
-import { leavesOf } from '../plan/foreign-chart.js';
 import type { Fault, Repair } from '../repair.js';
 import type { Problem } from './search.js';
 import type { Comparison } from './side-effects.js';
@@ -34,7 +34,7 @@ export function unfinished(result: Audited, { batch, before, after }: Comparison
     const left = remaining.get(`${rule} ${key}`);
     if (left) return `${rule} would remain: ${left[0].message}`;
     if (!now) return `${name} would no longer be rendered`;
-    const isSet = leavesOf(fields).every(({ path, value }) => valueAt(now, ...path) === value);
+    const isSet = leavesOf(fields).every(([path, value]) => valueAt(now, ...path) === value);
     return isSet ? undefined : `the new fields would not reach ${name}`;
   };
   return batch.flatMap((repair) =>

@@ -1,6 +1,7 @@
 import { isMap, type YAMLMap } from 'yaml';
-import { formatPath, valueAt, type FieldPath, type Mapping } from '../../kube/fields.js';
+import { formatPath, valueAt, type Mapping } from '../../kube/fields.js';
 import type { Location, Manifest } from '../../model/manifest.js';
+import { withValue } from '../../model/values.js';
 import { viewOf, type Sources } from '../sources.js';
 import { lineNumberAt } from '../text/lines.js';
 import { CannotEdit, type Splice } from '../text/splice.js';
@@ -49,11 +50,6 @@ function isNamedLike(node: unknown, { object }: Manifest): boolean {
   return textOf(node, 'kind') === object.kind && textOf(metadata, 'name') === object.metadata.name;
 }
 
-/** `{a: {b: value}}` for the path a.b. */
-export function nested(path: FieldPath, value: unknown): Mapping {
-  return path.reduceRight((inner, key) => ({ [key]: inner }), value) as Mapping;
-}
-
 function fieldContext(manifest: Manifest, sources: Sources): FieldContext {
   const isSourceOf: FieldContext['isSourceOf'] = ({ view }, offset, path) => {
     const location = manifest.locate(path);
@@ -77,7 +73,7 @@ function fieldContext(manifest: Manifest, sources: Sources): FieldContext {
     if (!root || !isMap(root.node) || (inner.length === 0 && typeof value !== 'object')) {
       throw new CannotEdit(`${formatPath(path)} comes from a template action`);
     }
-    return setFields({ ...root, node: root.node }, [], nested(inner, value), plain);
+    return setFields({ ...root, node: root.node }, [], withValue({}, inner, value), plain);
   };
   return { ...plain, setBehindAction };
 }

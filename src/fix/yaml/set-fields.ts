@@ -1,6 +1,7 @@
 import { isAlias, isMap, isScalar, type Alias, type Pair, type Scalar, type YAMLMap } from 'yaml';
-import { formatPath, isMapping, valueAt, type FieldPath, type Mapping } from '../../kube/fields.js';
+import { formatPath, isMapping, mappingAt, type FieldPath, type Mapping } from '../../kube/fields.js';
 import type { Manifest } from '../../model/manifest.js';
+import { mergeValues } from '../../model/values.js';
 import { findPair } from '../../model/yaml.js';
 import { columnOf, indentAt, lineEnd, lineStart } from '../text/lines.js';
 import { CannotEdit, type Splice } from '../text/splice.js';
@@ -111,23 +112,9 @@ function extendAlias(
 ): Change {
   const [start, end] = rangeOf(node);
   // `<<` merges one level only, so a nested mapping has to repeat what it had.
-  const own = Object.entries(wanted).map(([key, value]) => [
-    key,
-    overlay(valueAt(manifest.object, ...at, key), value),
-  ]);
-  return {
-    start,
-    end,
-    text: `{<<: *${node.source}, ${flowEntries(Object.fromEntries(own) as Mapping, false).join(', ')}}`,
-  };
-}
-
-function overlay(base: unknown, top: unknown): unknown {
-  if (!isMapping(base) || !isMapping(top)) return top;
-  return {
-    ...base,
-    ...Object.fromEntries(Object.entries(top).map(([key, value]) => [key, overlay(base[key], value)])),
-  };
+  const merged = mergeValues(mappingAt(manifest.object, ...at), wanted);
+  const own = Object.fromEntries(Object.keys(wanted).map((key) => [key, merged[key]]));
+  return { start, end, text: `{<<: *${node.source}, ${flowEntries(own, false).join(', ')}}` };
 }
 
 /** New keys go after `sibling`, or else first, which in a template is outside every condition within the mapping. */

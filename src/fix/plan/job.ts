@@ -1,0 +1,84 @@
+/** Cures for the fields of a hook's Job. */
+import { formatDuration } from '../../kube/duration.js';
+import type { FieldPath } from '../../kube/fields.js';
+import { HOOK_DELETE_POLICY, hookDeletePolicies } from '../../kube/helm-annotations.js';
+import { annotationsOf } from '../../kube/object.js';
+import { withValue } from '../../model/values.js';
+import { backoffOutlastsTimeout, secondsToFail } from '../../rules/hook/backoff-outlasts-timeout.js';
+import { discardsItsLog } from '../../rules/hook/discards-its-log.js';
+import type { ExaminedHook } from '../../rules/hook/evidence.js';
+import { neverRetries } from '../../rules/hook/never-retries.js';
+import { waitsWithoutBound } from '../../rules/hook/waits-without-bound.js';
+import type { Verdict } from '../../rules/rule.js';
+import type { Setting } from './set-on-object.js';
+
+/** The rest of Helm's timeout is for the pod to stop, and for Helm to see that it has. */
+const SHARE_OF_TIMEOUT = 0.9;
+const DAY = 24 * 3600;
+
+/** Undefined where no field of the hook cures the finding. */
+export function jobSetting({ rule, key, evidence: hook }: Verdict<ExaminedHook>): Setting | undefined {
+  if (rule.id === discardsItsLog.id) return key === 'ttl' ? longerTtl(hook) : keptOnFailure(hook);
+  if (hook.manifest.object.kind !== 'Job') return undefined;
+  if (rule.id === waitsWithoutBound.id) return deadline(hook);
+  if (rule.id === neverRetries.id) return oneRetry(hook);
+  if (rule.id !== backoffOutlastsTimeout.id) return undefined;
+  return secondsToFail(hook, 1) <= hook.timeout ? oneRetry(hook) : deadline(hook);
+}
+
+function setting(
+  { manifest }: ExaminedHook,
+  path: FieldPath,
+  value: unknown,
+  summary: string,
+  ...tradeoffs: string[]
+): Setting {
+  return {
+    parts: [{ fields: withValue({}, path, value), location: manifest.locate(path) }],
+    summary,
+    tradeoffs,
+  };
+}
+
+export function oneRetry(hook: ExaminedHook): Setting {
+  return setting(
+    hook,
+    ['spec', 'backoffLimit'],
+    1,
+    'Let a failed hook retry once, which absorbs a blip (backoffLimit: 1)',
+  );
+}
+
+function deadline(hook: ExaminedHook): Setting {
+  const seconds = Math.max(1, Math.floor(hook.timeout * SHARE_OF_TIMEOUT));
+  return setting(
+    hook,
+    ['spec', 'activeDeadlineSeconds'],
+    seconds,
+    `End a hook before Helm's timeout of ${formatDuration(hook.timeout)} (activeDeadlineSeconds: ${seconds})`,
+    'At the deadline Kubernetes removes the pod, and the steps after the stuck one are not tried. ' +
+      'A --timeout on each delete keeps both.',
+  );
+}
+
+function longerTtl(hook: ExaminedHook): Setting {
+  const summary = `Keep a finished hook and its log for a day (ttlSecondsAfterFinished: ${DAY})`;
+  return setting(hook, ['spec', 'ttlSecondsAfterFinished'], DAY, summary);
+}
+
+/** Without before-hook-creation, the failed Job would stand in the way of the next run. */
+function keptOnFailure(hook: ExaminedHook): Setting {
+  const { object } = hook.manifest;
+  const written = annotationsOf(object)[HOOK_DELETE_POLICY] ?? '';
+  const policies = hookDeletePolicies(object);
+  const wanted = policies.includes('before-hook-creation')
+    ? policies.filter((policy) => policy !== 'hook-failed')
+    : policies.map((policy) => (policy === 'hook-failed' ? 'before-hook-creation' : policy));
+  return setting(
+    hook,
+    ['metadata', 'annotations', HOOK_DELETE_POLICY],
+    wanted.join(/,\s*/.exec(written)?.[0] ?? ','),
+    'Keep a failed hook and its log (no hook-failed in its delete policy)',
+    'A failed hook stays in the namespace until the next uninstall, or until someone deletes it.',
+  );
+}

@@ -1,0 +1,129 @@
+import { numberAt, stringsAt } from '../../kube/fields.js';
+import { groupBy, unique } from '../../model/collections.js';
+import type { Location } from '../../model/manifest.js';
+import { sightings, type ExaminedHook } from '../../rules/hook/evidence.js';
+import { failsWhenAlreadyGone } from '../../rules/hook/fails-when-already-gone.js';
+import { hidesFailure } from '../../rules/hook/hides-failure.js';
+import { omitsLeftover } from '../../rules/hook/omits-leftover.js';
+import { stopsAtFirstFailure } from '../../rules/hook/stops-at-first-failure.js';
+import { isRepair, type Fault, type Outcome } from '../repair.js';
+import type { Aim } from '../script/draft.js';
+import { findScript } from '../script/find-script.js';
+import { scriptPattern } from '../script/pattern.js';
+import { rewriteScript } from '../script/rewrite.js';
+import type { Sources } from '../sources.js';
+import { lineNumberAt } from '../text/lines.js';
+import type { Splice } from '../text/splice.js';
+import { FOREIGN_CHART } from './foreign-chart.js';
+import { oneRetry } from './job.js';
+import { orRefusal } from './outcome.js';
+import { setOnObject, type Planner } from './set-on-object.js';
+
+/** For each rule that a rewrite cures: the problem in the fault matrix behind it, and what that asks of the call. */
+const SCRIPT_RULES = [
+  { rule: hidesFailure.id, problem: 'hides-failure', aim: 'count-failure' },
+  { rule: stopsAtFirstFailure.id, problem: 'stops-early', aim: 'carry-on' },
+  { rule: omitsLeftover.id, problem: 'omits-leftover', aim: 'name-leftover' },
+  { rule: failsWhenAlreadyGone.id, problem: 'fails-when-gone', aim: 'tolerate-absence' },
+] as const;
+
+export function isScriptRule(id: string): boolean {
+  return SCRIPT_RULES.some(({ rule }) => rule === id);
+}
+
+interface Request {
+  aim: Aim;
+  location: Location;
+}
+
+/** One rewrite for all the findings on a hook's script. Calls that the fault matrix has no quarrel with stay. */
+export function planScript(faults: [Fault, ...Fault[]], hook: ExaminedHook, planner: Planner): Outcome {
+  const requests = SCRIPT_RULES.filter(({ rule }) => faults.some((fault) => fault.rule === rule)).flatMap(
+    ({ problem, aim }) =>
+      sightings(hook.rows, problem).flatMap(
+        ([
+          {
+            problem: { call },
+          },
+        ]) => {
+          const location = call?.site && hook.locate(call.site);
+          return location ? { aim, location } : [];
+        },
+      ),
+  );
+  const advice = {
+    advice: 'Count failures, name each, try everything, and exit once at the end:',
+    snippet: scriptPattern(),
+  };
+  if (faults.some(({ location }) => location && planner.sources.isForeign(location.file))) {
+    return {
+      faults,
+      reason: FOREIGN_CHART,
+      advice: "Ask the chart's authors for a script of this shape:",
+      snippet: advice.snippet,
+    };
+  }
+  if (requests.length === 0) return { faults, reason: 'no call in a script is to blame', ...advice };
+
+  const outcome = orRefusal(faults, advice, () => {
+    const splices = rewrites(requests, hook, planner.sources);
+    const tellsMore = requests.some(({ aim }) => aim === 'count-failure');
+    // A script that can now fail needs a retry, or one blip leaves objects behind.
+    const needsRetry = tellsMore && numberAt(hook.manifest.object, 'spec', 'backoffLimit') === 0;
+    const retry = needsRetry ? setOnObject(faults[0], oneRetry(hook), planner) : undefined;
+    const companion = retry && isRepair(retry) ? retry : undefined;
+    return {
+      faults,
+      splices: [...splices, ...(companion?.splices ?? [])],
+      fields: companion?.fields ?? {},
+      rewritesScript: true,
+      summary: summaryOf(requests) + (companion ? ', and let it retry once (backoffLimit: 1)' : ''),
+      tradeoffs: tellsMore ? [TRADEOFFS[hook.event]] : [],
+      advice,
+    };
+  });
+  if (planner.unsafe || !isRepair(outcome)) return outcome;
+  return {
+    faults,
+    reason: 'it takes a rewrite of the script',
+    advice: 'Run again with --unsafe, and read the diff.',
+  };
+}
+
+const TRADEOFFS = {
+  'post-delete': 'A cleanup that fails now makes Helm report a failed uninstall. The release still goes.',
+  'pre-delete':
+    'A cleanup that fails now blocks the uninstall, until its cause is mended or hooks are disabled.',
+};
+
+function summaryOf(requests: readonly Request[]): string {
+  const asks = (wanted: Aim): boolean => requests.some(({ aim }) => aim === wanted);
+  if (asks('count-failure') || asks('carry-on'))
+    return 'Make a hook count its failures, name each, try everything and exit once';
+  return asks('name-leftover')
+    ? 'Make a hook name what it leaves behind'
+    : 'Let a hook pass over what is already gone';
+}
+
+function rewrites(requests: readonly Request[], hook: ExaminedHook, sources: Sources): Splice[] {
+  const found = requests.map((request) => ({ ...request, ...findScript(request.location, sources) }));
+  const byScript = groupBy(found, ({ view }) => `${view.file}:${view.sourceOffset(0)}`);
+  return [...byScript.values()].flatMap((inScript) => {
+    const [{ view, hasExactLines }] = inScript;
+    const lineAt = (offset: number): number =>
+      lineNumberAt(sources.read(view.file), view.sourceOffset(offset));
+    const aimsAt = (start: number, end: number): Aim[] => {
+      const isWithin = ({ location: { line = 0 } }: Request): boolean =>
+        line >= lineAt(start) && line <= lineAt(end - 1);
+      return unique(inScript.filter((request) => !hasExactLines || isWithin(request)).map(({ aim }) => aim));
+    };
+    return rewriteScript(view, { aimsAt, shellArguments: shellArgumentsOf(hook) });
+  });
+}
+
+/** The command lines that the hook's scripts are part of. */
+function shellArgumentsOf({ sources }: ExaminedHook): string[] {
+  return sources.flatMap(({ manifest, path }) =>
+    ['command', 'args'].flatMap((field) => stringsAt(manifest.object, ...path.slice(0, -2), field)),
+  );
+}
