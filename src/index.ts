@@ -14,3 +14,4 @@ export type { FixResult } from './model/fix.js';
 export { deploy, type DeployOptions } from './commands/deploy.js';
 export { undeploy, type UndeployOptions } from './commands/undeploy.js';
 export type { DeployResult, UndeployResult } from './model/deployment.js';
+export { diff, type DiffOptions } from './commands/diff.js';

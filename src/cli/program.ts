@@ -10,6 +10,7 @@ import { addDeploy } from './commands/deploy.js';
 import { addUndeploy } from './commands/undeploy.js';
 import { addExplain } from './commands/explain.js';
 import { addFix } from './commands/fix.js';
+import { addDiff } from './commands/diff.js';
 
 /** Each command's file adds its flags, and loads its implementation only when it runs. */
 const COMMANDS: ((program: Command) => void)[] = [
@@ -17,6 +18,7 @@ const COMMANDS: ((program: Command) => void)[] = [
   addHooks,
   addSimulate,
   addFix,
+  addDiff,
   addApply,
   addSweep,
   addDeploy,

@@ -63,7 +63,7 @@ export function scaleDownLosses(before: KubeObject, after: KubeObject): string[]
   ];
 }
 
-function ordinalsOf(statefulSet: KubeObject): { start: number; end: number } {
+export function ordinalsOf(statefulSet: KubeObject): { start: number; end: number } {
   const start = numberAt(statefulSet, 'spec', 'ordinals', 'start') ?? 0;
   return { start, end: start + (numberAt(statefulSet, 'spec', 'replicas') ?? 1) };
 }

@@ -16,6 +16,8 @@ export interface RefusedChange extends Difference {
   reason?: string;
   /** What only the live object could confirm. */
   assumption?: string;
+  /** Refused with a 403 rather than as invalid. */
+  byAdmission?: boolean;
 }
 
 /** A row of the table, read forwards by `diff` and backwards by `apply`. */

@@ -52,7 +52,7 @@ const growing: ImmutableField = {
   refusedIn(update) {
     const { direction, ...change } = resizing(update);
     const reason = 'a claim can grow only in a StorageClass with allowVolumeExpansion';
-    return direction > 0 && canGrow(update) === false ? [{ ...change, reason }] : [];
+    return direction > 0 && canGrow(update) === false ? [{ ...change, reason, byAdmission: true }] : [];
   },
 };
 

@@ -66,7 +66,7 @@ function isImminent({ release, rules }: ReleaseEvidence): boolean {
   return state !== undefined && routesToUninstall(rules, [state]).length > 0;
 }
 
-function lossChain(losses: readonly Loss[]): ChainLink[] {
+export function lossChain(losses: readonly Loss[]): ChainLink[] {
   const byKind = groupBy(losses, ({ target }) => target.kind);
   const distinct = (group: Loss[]): Loss[] => uniqueBy(group, ({ chain }) => JSON.stringify(chain));
   const told = new Set([...byKind.values()].flatMap((group) => distinct(group).slice(0, CHAINS_PER_KIND)));

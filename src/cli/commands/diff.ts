@@ -1,0 +1,28 @@
+import type { Command } from 'commander';
+import type { DiffOptions } from '../../commands/diff.js';
+import { sourceOptions, withExamples, withSourceFlags } from '../flags.js';
+import { finishWithReport, withReportFlags, type ReportFlags } from '../reporting.js';
+
+export function addDiff(program: Command): void {
+  const command = program
+    .command('diff')
+    .description('report what a change will get stuck on, or delete')
+    .argument('[path...]', 'the old side and the new; with --base, what to compare (default: .)')
+    .option(
+      '--base <git-ref>',
+      'compare the work tree with the commit at which it parted from this revision',
+    );
+  withSourceFlags(withReportFlags(command));
+  withExamples(command, [
+    ['Check a pull request', 'holdfast diff --base origin/main'],
+    ['Check a chart upgrade with your own values', 'holdfast diff db-1.4.0.tgz db-2.0.0.tgz -f values.yaml'],
+    [
+      'Compare a file with what a tool renders now',
+      'kustomize build overlays/production | holdfast diff applied.yaml -',
+    ],
+  ]);
+  command.action(async (paths: string[], flags: DiffOptions & ReportFlags) => {
+    const { diff } = await import('../../commands/diff.js');
+    await finishWithReport(await diff(await sourceOptions(paths, flags)), flags);
+  });
+}

@@ -1,0 +1,37 @@
+import type { ReportOptions } from '../model/options.js';
+import type { Report } from '../model/report.js';
+import { withDescendants } from '../model/release.js';
+import { upgradeRules } from '../rules/upgrade/index.js';
+import { compareSides } from './diff/compare.js';
+import { loadSides } from './diff/load.js';
+import { inWorkTree } from './diff/relocate.js';
+import { withSides } from './diff/sides.js';
+import { publish } from './publish.js';
+
+export interface DiffOptions extends ReportOptions {
+  /** A git revision. `paths` are compared with their state at its merge base. Without it, `paths` is `[old, new]`. */
+  base?: string;
+}
+
+/** Reports what a change will get stuck on, or delete. */
+export function diff(options: DiffOptions): Promise<Report> {
+  return withSides(options, async (sides) => {
+    const loaded = await loadSides(sides);
+    const { inventory, run } = loaded.after;
+    const releases = inventory.clusters.flatMap((cluster) => [
+      ...cluster.releases,
+      ...cluster.charts.flatMap((chart) => chart.releases),
+    ]);
+    return publish(
+      {
+        command: 'diff',
+        rules: upgradeRules,
+        inventory,
+        counts: { releases: withDescendants(releases).length, hooks: 0 },
+        ...inWorkTree(await compareSides(loaded), sides),
+      },
+      run,
+      options,
+    );
+  });
+}

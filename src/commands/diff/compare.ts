@@ -1,0 +1,88 @@
+import type { KubeObject } from '../../kube/object.js';
+import { scopeOf } from '../../loss/scope.js';
+import { InputError } from '../../model/errors.js';
+import type { Gap } from '../../model/finding.js';
+import type { Notice } from '../../model/report.js';
+import { counted } from '../../model/words.js';
+import { judge } from '../../rules/rule.js';
+import { upgradeGaps } from '../../rules/upgrade/destruction.js';
+import type { Pair } from '../../rules/upgrade/evidence.js';
+import { upgradeRules } from '../../rules/upgrade/index.js';
+import { compareBundles, compareOrphans } from './bundles.js';
+import type { Context, Placed } from './context.js';
+import { definitionsFor } from './definitions.js';
+import { inventoryGaps } from './gaps.js';
+import type { LoadedSides } from './load.js';
+import type { Outcome } from './outcome.js';
+import { identityIn, isEmpty, manifestsOf, pairBundles, type Scene } from './scenes.js';
+
+export async function compareSides(sides: LoadedSides): Promise<Outcome> {
+  assertComparable(sides);
+  const definitionsOf = await definitionsFor(sides);
+  const outcomes = await Promise.all(
+    sides.scenes.pairs.map((scenes) => compareScenes(scenes, definitionsOf(scenes.after), sides)),
+  );
+  return {
+    verdicts: outcomes.flatMap(({ verdicts }) => verdicts),
+    gaps: [
+      ...(await inventoryGaps(sides)),
+      ...sides.scenes.onlyBefore.flatMap(vanishedCluster),
+      ...outcomes.flatMap(({ gaps }) => gaps),
+    ],
+    notices: [...skippedNotice(sides), ...outcomes.flatMap(({ notices }) => notices)],
+    assumptions: outcomes.flatMap(({ assumptions }) => assumptions),
+  };
+}
+
+/** A mistyped path must not pass as a harmless change. */
+function assertComparable({ before, after, scenes, skipped, commit }: LoadedSides): void {
+  if (skipped.length + before.inventory.gaps.length + after.inventory.gaps.length > 0) return;
+  // Under --base, a chart or a folder that is new in the change has no old side.
+  const unpaired = commit === undefined ? [] : [...scenes.onlyBefore, ...scenes.onlyAfter];
+  if ([...scenes.pairs.map((pair) => pair.before), ...unpaired].some((scene) => !isEmpty(scene))) return;
+  if (scenes.pairs.some((pair) => !isEmpty(pair.after))) return;
+  throw new InputError('nothing to compare: the two sides have no chart, cluster or manifests in common.');
+}
+
+async function compareScenes(
+  scenes: Pair<Scene>,
+  definitions: KubeObject[],
+  sides: LoadedSides,
+): Promise<Outcome> {
+  const places = new Map(
+    scenes.after.bundles.flatMap((bundle) =>
+      manifestsOf(bundle).map((manifest): [string, Placed] => [identityIn(manifest), { manifest, bundle }]),
+    ),
+  );
+  const scope = scopeOf(sides.after.run, scenes.before.cluster);
+  const context: Context = { sides, scenes, scope, definitions, placeOf: (identity) => places.get(identity) };
+  const { pairs, onlyBefore } = pairBundles(scenes);
+  const observations = (
+    await Promise.all([
+      ...pairs.map((bundles) => compareBundles(bundles, context)),
+      ...onlyBefore.map((bundle) => compareOrphans(bundle, context)),
+    ])
+  ).flat();
+
+  const { name } = scenes.after.cluster;
+  const evidence = observations.flatMap((each) => each.evidence ?? []);
+  const gaps = [...observations.flatMap((each) => each.gaps ?? []), ...evidence.flatMap(upgradeGaps)];
+  return {
+    verdicts: evidence.flatMap((each) => judge(upgradeRules, each, name)),
+    gaps: gaps.map((gap) => ({ ...gap, clusters: name === undefined ? [] : [name] })),
+    notices: observations.flatMap((each) => each.notices ?? []),
+    assumptions: observations.flatMap((each) => each.assumptions ?? []),
+  };
+}
+
+/** Deleting a chart's folder uninstalls nothing, but a cluster that the new side lacks may still be running. */
+function vanishedCluster({ chart, cluster: { name } }: Scene): Gap[] {
+  if (chart || name === undefined) return [];
+  const reason = `The cluster ${name} is only on the old side, so nothing in it was compared.`;
+  return [{ code: 'cluster-not-compared', reason, clusters: [name] }];
+}
+
+function skippedNotice({ skipped }: LoadedSides): Notice[] {
+  const message = `Not rendered on their own, being byte for byte the same on both sides: ${counted(skipped.length, 'chart')}.`;
+  return skipped.length > 0 ? [{ code: 'charts-unchanged', message }] : [];
+}

@@ -1,0 +1,64 @@
+import { isDeepStrictEqual } from 'node:util';
+import { builtInKind } from '../../kube/kinds.js';
+import { groupOf, type KubeObject } from '../../kube/object.js';
+import type { Inventory } from '../../model/inventory.js';
+import { chartOf, withDescendants } from '../../model/release.js';
+import type { Pair } from '../../rules/upgrade/evidence.js';
+import { loadSide, mentions, type LoadedSides } from './load.js';
+import { identityIn, manifestsOf, type Scene } from './scenes.js';
+
+const DEFINING_KINDS = ['CustomResourceDefinition', 'StorageClass'];
+
+/** For each scene, the CRDs and StorageClasses that decide what the server accepts there. Its own come first. */
+export async function definitionsFor(sides: LoadedSides): Promise<(scene: Scene) => KubeObject[]> {
+  const elsewhere = [...definitionsIn(sides.after.inventory), ...(await inSkippedCharts(sides))];
+  return (scene) => {
+    const own = scene.bundles
+      .flatMap(manifestsOf)
+      .map(({ object }) => object)
+      .filter(isDefinition);
+    // Another cluster's StorageClass says nothing about this one's.
+    return [
+      ...own,
+      ...elsewhere.filter(({ kind }) => kind !== 'StorageClass' || scene.cluster.name === undefined),
+    ];
+  };
+}
+
+function isDefinition({ kind }: KubeObject): boolean {
+  return DEFINING_KINDS.includes(kind);
+}
+
+function definitionsIn({ clusters }: Inventory): KubeObject[] {
+  return clusters.flatMap(({ objects, charts, releases }) => {
+    const installed = withDescendants([...releases, ...charts.flatMap((chart) => chart.releases)]).flatMap(
+      (release) => chartOf(release) ?? [],
+    );
+    const rendered = [...charts, ...installed].flatMap((chart) => [...chart.objects, ...chart.crds]);
+    return [...objects, ...rendered].map(({ object }) => object).filter(isDefinition);
+  });
+}
+
+/** A chart that did not change is rendered after all if it may hold the transition rules of a resource that did. */
+async function inSkippedCharts(sides: LoadedSides): Promise<KubeObject[]> {
+  const groups = [...new Set(sides.scenes.pairs.flatMap(changedCustomResources).map(groupOf))];
+  const paths = sides.skipped
+    .filter(
+      (chart) => groups.some((group) => mentions(chart, `group: ${group}`)) && mentions(chart, 'oldSelf'),
+    )
+    .map(({ path }) => path);
+  return definitionsIn(
+    await loadSide({ ...sides.after, paths }, { charts: 'all', wantsRemoteChart: () => false }),
+  );
+}
+
+function changedCustomResources(scenes: Pair<Scene>): KubeObject[] {
+  const customIn = ({ bundles }: Scene): ReturnType<typeof manifestsOf> =>
+    bundles.flatMap(manifestsOf).filter(({ object }) => !builtInKind(object));
+  const old = new Map(customIn(scenes.before).map((manifest) => [identityIn(manifest), manifest.object]));
+  return customIn(scenes.after)
+    .filter(
+      (manifest) => !isDeepStrictEqual(old.get(identityIn(manifest)) ?? manifest.object, manifest.object),
+    )
+    .map(({ object }) => object);
+}

@@ -1,0 +1,62 @@
+/** What could not be looked at, as far as the change may have touched it. */
+import { isDeepStrictEqual } from 'node:util';
+import { refOf } from '../../kube/object.js';
+import type { Gap } from '../../model/finding.js';
+import { nameOf } from '../../rules/upgrade/destruction.js';
+import type { Pair } from '../../rules/upgrade/evidence.js';
+import type { Context } from './context.js';
+import type { LoadedSides } from './load.js';
+import type { Bundle } from './scenes.js';
+import { counterpartOf } from './sides.js';
+import { hasSameInputs, hasSameUserValues, isInUnchangedChart } from './unchanged.js';
+
+/** Files and kustomizations that could not be read, and charts that could not be rendered on their own. */
+export async function inventoryGaps(sides: LoadedSides): Promise<Gap[]> {
+  const gaps = ofBothSides({ before: sides.before.inventory.gaps, after: sides.after.inventory.gaps }, sides);
+  if (!hasSameUserValues(sides)) return gaps;
+  const isMoot = await Promise.all(
+    gaps.map(async ({ file }) => file !== undefined && isInUnchangedChart(file, sides)),
+  );
+  return gaps.filter((_, index) => !isMoot[index]);
+}
+
+/** What is missing from the two renders of one chart. */
+export async function renderGaps(bundles: Pair<Bundle>, context: Context): Promise<Gap[]> {
+  const gaps = ofBothSides({ before: gapsOf(bundles.before), after: gapsOf(bundles.after) }, context.sides);
+  if (gaps.length === 0 || (await isUntouched(bundles, context))) return [];
+  const { manifest } = bundles.after;
+  if (!manifest) return gaps;
+  return gaps.map((gap) => ({
+    ...gap,
+    reason: `What the change does to ${nameOf(manifest)} is unknown: ${gap.reason}`,
+    subject: refOf(manifest.object),
+  }));
+}
+
+function gapsOf({ release, chart }: Bundle): Gap[] {
+  return release?.contents.status === 'unavailable' ? [release.contents.gap] : (chart?.gaps ?? []);
+}
+
+async function isUntouched({ before, after }: Pair<Bundle>, { scenes, sides }: Context): Promise<boolean> {
+  const hasSameValues =
+    before.release && after.release
+      ? hasSameInputs({ before: before.release, after: after.release }, scenes)
+      : hasSameUserValues(sides);
+  if (!hasSameValues) return false;
+  const [old, next] = [before, after].map((bundle) => gapsOf(bundle).map(({ code }) => code));
+  if (!isDeepStrictEqual(old, next)) return false;
+  if (after.chart ? after.chart.origin === 'downloaded' : next?.[0] === 'chart-unavailable') return true;
+  const file = after.chart?.location?.file ?? gapsOf(after)[0]?.file;
+  return file !== undefined && isInUnchangedChart(file, sides);
+}
+
+/** A gap that both sides have is told once, at its place on the new side. */
+function ofBothSides({ before, after }: Pair<readonly Gap[]>, sides: LoadedSides): Gap[] {
+  const keyOf = ({ code, subject }: Gap, file: string | undefined): string =>
+    JSON.stringify([code, subject, file]);
+  const told = new Set(after.map((gap) => keyOf(gap, gap.file)));
+  const onlyBefore = before.filter(
+    (gap) => !told.has(keyOf(gap, gap.file && counterpartOf(gap.file, sides.before, sides.after))),
+  );
+  return [...after, ...onlyBefore];
+}

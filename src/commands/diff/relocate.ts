@@ -1,0 +1,35 @@
+import type { ChainLink, Gap } from '../../model/finding.js';
+import type { Location } from '../../model/manifest.js';
+import type { Outcome } from './outcome.js';
+import { transposed, type Sides } from './sides.js';
+
+/** The old revision lies in a scratch folder, but a reader knows its files by their place in the repository. */
+export function inWorkTree(outcome: Outcome, { before, after, commit }: Sides): Outcome {
+  if (commit === undefined) return outcome;
+  const revision = commit.slice(0, 10);
+  const text = (words: string): string =>
+    words.replaceAll(`${before.root}/`, '').replaceAll(before.root, '.');
+  const placed = <Item extends Partial<Location>>(item: Item): Item =>
+    item.file === undefined ? item : { ...item, file: transposed(item.file, before.root, after.root) };
+  /** Its line is the old file's. */
+  const dated = (words: string, item: Partial<Location>): string =>
+    placed(item).file === item.file ? text(words) : `${text(words)} (at ${revision})`;
+  const chain = (links: ChainLink[]): ChainLink[] =>
+    links.map((each) => ({ ...placed(each), message: dated(each.message, each) }));
+  const gap = (each: Gap): Gap => ({
+    ...placed(each),
+    reason: dated(each.reason, each),
+    chain: each.chain && chain(each.chain),
+  });
+  return {
+    verdicts: outcome.verdicts.map((verdict) => ({
+      ...verdict,
+      location: verdict.location && placed(verdict.location),
+      chain: chain(verdict.chain),
+      assumptions: verdict.assumptions?.map(text),
+    })),
+    gaps: outcome.gaps.map(gap),
+    notices: outcome.notices.map(placed),
+    assumptions: outcome.assumptions.map(text),
+  };
+}

@@ -1,0 +1,75 @@
+/** Telling what the change has not touched, which then needs no download, no render and no unchecked entry. */
+import { isDeepStrictEqual } from 'node:util';
+import { listAt, stringAt, valueAt } from '../../kube/fields.js';
+import type { KubeObject } from '../../kube/object.js';
+import { InputError, MachineError } from '../../model/errors.js';
+import type { Release } from '../../model/release.js';
+import type { Pair } from '../../rules/upgrade/evidence.js';
+import type { Chart } from '../../sources/charts/chart.js';
+import { readWithLocalDependencies } from '../../sources/charts/dependencies.js';
+import { readUserValues } from '../../sources/create-context.js';
+import { ancestorsOf } from '../../sources/root.js';
+import { isChartFolder } from '../../sources/scan.js';
+import { isInside } from '../../tools/files.js';
+import type { Scene } from './scenes.js';
+import { counterpartOf, type Side, type Sides } from './sides.js';
+
+/** The new side's chart at this path, if the old side has the same bytes there, local dependencies included. */
+export async function unchangedChart(path: string, { before, after }: Sides): Promise<Chart | undefined> {
+  const read = (at: string, { root }: Side): Promise<Chart> =>
+    readWithLocalDependencies({ path: at, origin: 'tree', bound: root });
+  try {
+    const [old, next] = [await read(counterpartOf(path, after, before), before), await read(path, after)];
+    return old.digest === next.digest ? next : undefined;
+  } catch (error) {
+    // The render will meet the same fault, and report it.
+    if (error instanceof InputError && !(error instanceof MachineError)) return undefined;
+    throw error;
+  }
+}
+
+export function hasSameUserValues({ before, after }: Sides): boolean {
+  const valuesOf = ({ options, run }: Side): unknown => readUserValues(options, run.cwd);
+  return isDeepStrictEqual(valuesOf(before), valuesOf(after));
+}
+
+/** Whether the file, of the new side, is part of a chart that the change has not touched. */
+export async function isInUnchangedChart(file: string, sides: Sides): Promise<boolean> {
+  const charts = ancestorsOf(file).filter(
+    (path) => isInside(sides.after.root, path) && (isChartFolder(path) || path.endsWith('.tgz')),
+  );
+  const outermost = charts.at(-1);
+  return outermost !== undefined && (await unchangedChart(outermost, sides)) !== undefined;
+}
+
+/** Whether the release and what it refers to, its source and its `valuesFrom`, are the same on both sides. */
+export function hasSameInputs(releases: Pair<Release>, scenes: Pair<Scene>): boolean {
+  return isDeepStrictEqual(inputsOf(releases.before, scenes.before), inputsOf(releases.after, scenes.after));
+}
+
+function inputsOf({ manifest }: Release, { bundles }: Scene): unknown[] {
+  const referredBy = ({ spec }: KubeObject): KubeObject[] => {
+    const references = [
+      valueAt(spec, 'chartRef'),
+      valueAt(spec, 'sourceRef'),
+      valueAt(spec, 'chart', 'spec', 'sourceRef'),
+      ...listAt(spec, 'valuesFrom'),
+    ];
+    const isReferred = ({ kind, metadata }: KubeObject): boolean =>
+      references.some((ref) => stringAt(ref, 'name') === metadata.name && stringAt(ref, 'kind') === kind);
+    return bundles.flatMap(({ objects }) => objects.map(({ object }) => object).filter(isReferred));
+  };
+  const direct = referredBy(manifest.object);
+  // A HelmChart refers to a source in turn.
+  return [manifest.object, ...direct, ...direct.flatMap(referredBy)].map(
+    ({ spec, data, stringData, binaryData }) => [spec, data, stringData, binaryData],
+  );
+}
+
+/** Whether the release's chart comes from a chart repository, so that only its inputs can change it. */
+export function isFromChartRepository({ manifest: { object } }: Release): boolean {
+  const kind =
+    stringAt(object, 'spec', 'chartRef', 'kind') ??
+    stringAt(object, 'spec', 'chart', 'spec', 'sourceRef', 'kind');
+  return kind === 'HelmRepository' || kind === 'OCIRepository';
+}

@@ -1,0 +1,40 @@
+import { formatPath } from '../../kube/fields.js';
+import type { RefusedChange } from '../../kube/immutable/field.js';
+import { unique } from '../../model/collections.js';
+import { link, type ChainLink } from '../../model/finding.js';
+import type { Location } from '../../model/manifest.js';
+import { counted, listed } from '../../model/words.js';
+import type { Refusal } from './evidence.js';
+
+const MOST_CHANGES_TOLD = 6;
+const LONGEST_VALUE = 100;
+
+/** `spec.selector and spec.serviceName` */
+export function refusedFields({ refused }: Refusal): string {
+  return listed(unique(refused.map(({ path }) => formatPath(path.slice(0, path[0] === 'spec' ? 2 : 1)))), 3);
+}
+
+export function refusalLocation({ refused, after }: Refusal): Location | undefined {
+  return after.locate(refused[0]?.path);
+}
+
+/** A link for each refused change, with its old value and its new. */
+export function refusalChain({ refused, after, concealed }: Refusal): ChainLink[] {
+  const links = refused.slice(0, MOST_CHANGES_TOLD).map((change) => {
+    const values = concealed.has(change) ? "(a Secret's value is not shown)" : oldAndNew(change);
+    const reason = change.reason ?? 'it is immutable';
+    return link(`${formatPath(change.path)} changes ${values}, but ${reason}.`, after.locate(change.path));
+  });
+  const untold = refused.length - links.length;
+  return untold > 0 ? [...links, link(`The same goes for ${counted(untold, 'more field')}.`)] : links;
+}
+
+function oldAndNew({ before, after }: RefusedChange): string {
+  return `from ${shown(before)} to ${shown(after)}`;
+}
+
+function shown(value: unknown): string {
+  if (value === undefined) return 'unset';
+  const text = JSON.stringify(value);
+  return text.length > LONGEST_VALUE ? `${text.slice(0, LONGEST_VALUE)}…` : text;
+}

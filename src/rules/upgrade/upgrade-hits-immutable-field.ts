@@ -1,0 +1,81 @@
+import { numberAt } from '../../kube/fields.js';
+import { groupKindOf } from '../../kube/object.js';
+import { unique } from '../../model/collections.js';
+import { link, type ChainLink } from '../../model/finding.js';
+import { lossChain } from '../release/remediation.js';
+import type { Detection, Rule } from '../rule.js';
+import { dataLosses, nameOf } from './destruction.js';
+import type { EvidenceOf, UpgradeEvidence } from './evidence.js';
+import { refusalChain, refusalLocation, refusedFields } from './refusal.js';
+import { wayThrough } from './way-through.js';
+
+export const upgradeHitsImmutableField: Rule<UpgradeEvidence> = {
+  id: 'upgrade-hits-immutable-field',
+  severity: 'error',
+  summary: 'The API server will refuse this change to an object that exists.',
+  why:
+    'Some fields cannot change once an object is created. A fresh install passes, so CI stays green, and every existing ' +
+    'installation then fails at the same object on every attempt. Even `helm upgrade --dry-run=server` does not show it. ' +
+    'The finding is only a warning for a Job that deletes itself when it has finished.',
+  cure: 'Keep the old value. Or, where the finding says that a replace is safe, replace the object with `holdfast apply`.',
+  example: {
+    before: `kind: StatefulSet
+spec:
+  volumeClaimTemplates:
+    - metadata:
+        name: data
+        labels:
+          chart: db-{{ .Chart.Version }} # refused at the next version
+`,
+    after: `kind: StatefulSet
+spec:
+  volumeClaimTemplates:
+    - metadata:
+        name: data
+        labels:
+          chart: db-1.0.0 # what the cluster already has
+`,
+  },
+  check(evidence) {
+    if (evidence.change !== 'refused') return [];
+    const losses = dataLosses(evidence.loss);
+    return [
+      {
+        manifest: evidence.after,
+        key: refusedFields(evidence),
+        message: `the API server will refuse the change to ${refusedFields(evidence)} of ${nameOf(evidence.after)}`,
+        location: refusalLocation(evidence),
+        chain: [...refusalChain(evidence), ...consequence(evidence), ...lossChain(losses)],
+        destroys: losses.map(({ target }) => target),
+        cure: wayThrough(evidence),
+        assumptions: unique([
+          ...evidence.assumptions,
+          ...evidence.refused.flatMap(({ assumption }) => assumption ?? []),
+          ...losses.flatMap((each) => each.assumptions),
+        ]),
+        ...expiry(evidence),
+      },
+    ];
+  },
+};
+
+function consequence({ applier, loss }: EvidenceOf<'refused'>): ChainLink[] {
+  const { manifest } = applier;
+  if (!manifest) return [];
+  if (dataLosses(loss).length > 0) {
+    const message = `The upgrade of ${nameOf(manifest)} fails, and Flux remediates that by uninstalling.`;
+    return [link(message, manifest.locate(['spec', 'upgrade', 'remediation', 'strategy']))];
+  }
+  const attempt = applier.by === 'helm' ? 'upgrade' : 'reconciliation';
+  return [link(`Every ${attempt} of ${nameOf(manifest)} fails there.`, manifest.locate(['kind']))];
+}
+
+function expiry({ before: { object } }: EvidenceOf<'refused'>): Pick<Detection, 'severity' | 'when'> {
+  const seconds =
+    groupKindOf(object) === 'Job.batch' ? numberAt(object, 'spec', 'ttlSecondsAfterFinished') : undefined;
+  if (seconds === undefined) return {};
+  return {
+    severity: 'warning',
+    when: `Only while the old Job exists: it is deleted ${seconds} s after it finishes.`,
+  };
+}

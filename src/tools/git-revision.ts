@@ -1,0 +1,106 @@
+/** Reads an earlier revision of a repository without touching its work tree, index or refs. */
+import { existsSync, mkdirSync, realpathSync } from 'node:fs';
+import { join } from 'node:path';
+import { InputError } from '../model/errors.js';
+import { runProgram, type ProgramOptions, type ProgramResult } from './process.js';
+import { withScratch } from './scratch.js';
+
+interface GitOptions {
+  signal?: AbortSignal;
+  /** Keeps a partial clone from fetching what it lacks. */
+  offline?: boolean;
+}
+
+/** Each of these would write into the repository, run its hooks, or leave files out. */
+const SETTINGS = [
+  'core.splitIndex=false',
+  'core.fsmonitor=false',
+  'core.hooksPath=/dev/null',
+  'core.sparseCheckout=false',
+];
+
+/** Git sets these for its hooks, and they would override the folder that is asked about. */
+const INHERITED = { GIT_DIR: undefined, GIT_WORK_TREE: undefined, GIT_INDEX_FILE: undefined };
+
+function git(
+  folder: string,
+  args: string[],
+  options: GitOptions,
+  env?: ProgramOptions['env'],
+): Promise<ProgramResult> {
+  const settings = [...SETTINGS, ...(options.offline ? ['protocol.allow=never'] : [])];
+  return runProgram('git', ['-C', folder, ...settings.flatMap((setting) => ['-c', setting]), ...args], {
+    env: { ...INHERITED, GIT_LFS_SKIP_SMUDGE: '1', GIT_TERMINAL_PROMPT: '0', ...env },
+    signal: options.signal,
+  });
+}
+
+function answerOf({ exitCode, stdout }: ProgramResult): string | undefined {
+  return exitCode === 0 ? stdout.trimEnd() : undefined;
+}
+
+function complaintOf({ stderr }: ProgramResult): string {
+  return (stderr.split('\n')[0] ?? '').replace(/^(fatal|error): /, '');
+}
+
+/** The top of the work tree that holds the folder. */
+export async function repositoryOf(folder: string, options: GitOptions): Promise<string> {
+  const result = await git(folder, ['rev-parse', '--show-toplevel'], options);
+  const top = answerOf(result);
+  if (top) return realpathSync(top);
+  throw new InputError(`--base needs a git repository: ${complaintOf(result)}`, { file: folder });
+}
+
+/** The commit at which HEAD parted from `revision`. Throws an InputError that says what to fetch if it is missing. */
+export async function mergeBase(repository: string, revision: string, options: GitOptions): Promise<string> {
+  const ask = async (...args: string[]): Promise<string | undefined> =>
+    answerOf(await git(repository, args, options));
+  const commit = await ask('rev-parse', '--verify', '--quiet', '--end-of-options', `${revision}^{commit}`);
+  const base = commit && (await ask('merge-base', commit, 'HEAD'));
+  if (base) return base;
+
+  const remotes = (await ask('remote'))?.split('\n').filter(Boolean) ?? [];
+  const fetch = fetchArguments(revision, remotes);
+  if ((await ask('rev-parse', '--is-shallow-repository')) === 'true') {
+    const missing = commit ? `the merge base of ${revision} and HEAD` : revision;
+    throw new InputError(`this shallow clone lacks ${missing}. Run: git fetch --unshallow ${fetch}`);
+  }
+  if (commit) throw new InputError(`${revision} and HEAD have no commit in common.`);
+  const hint = remotes.length > 0 ? ` If it is not fetched yet, run: git fetch ${fetch}` : '';
+  throw new InputError(`git knows no revision ${revision}.${hint}`);
+}
+
+/** A clone of one branch fetches no other unless it is told where to put it. */
+function fetchArguments(revision: string, remotes: string[]): string {
+  const named = remotes.find((remote) => revision.startsWith(`${remote}/`));
+  const remote = named ?? (remotes.includes('origin') ? 'origin' : (remotes[0] ?? 'origin'));
+  const name = revision.slice(named ? named.length + 1 : 0).replace(/[~^].*/, '');
+  if (!/^\w[\w./-]*$/.test(name) || /^(HEAD|[\da-f]{7,39})$/.test(name)) return remote;
+  if (/^[\da-f]{40,}$/.test(name)) return `${remote} ${name}`;
+  return `${remote} ${name}:${named ? `refs/remotes/${named}/${name}` : name}`;
+}
+
+/** Writes the commit's files into `target` as a checkout would, with those submodules that the work tree has. */
+export async function exportRevision(
+  repository: string,
+  commit: string,
+  target: string,
+  options: GitOptions,
+): Promise<void> {
+  mkdirSync(target, { recursive: true });
+  const entries = await withScratch(async (scratch) => {
+    const onOwnIndex = async (...args: string[]): Promise<string> => {
+      const result = await git(repository, args, options, { GIT_INDEX_FILE: join(scratch, 'index') });
+      if (result.exitCode === 0) return result.stdout;
+      throw new InputError(`cannot read commit ${commit}: ${complaintOf(result)}`, { file: repository });
+    };
+    await onOwnIndex('read-tree', '--no-recurse-submodules', commit);
+    await onOwnIndex('checkout-index', '--all', `--prefix=${target}/`);
+    return (await onOwnIndex('ls-files', '--stage', '-z')).split('\0');
+  });
+  for (const entry of entries) {
+    const [, pinned, path] = /^160000 (\w+) \d\t(.+)$/s.exec(entry) ?? [];
+    if (pinned && path && existsSync(join(repository, path, '.git')))
+      await exportRevision(join(repository, path), pinned, join(target, path), options);
+  }
+}
