@@ -15,7 +15,8 @@ export function hooksText(report: Report, style: TextStyle): string {
   );
   if (replays.length > 0) return paragraphs(replays);
   const pictures = report.matrices.map((matrix) => [...heading(matrix, style), ...table(matrix.rows, style)]);
-  return reportText(report, style, pictures.length > 0 ? paragraphs(pictures) : '');
+  const tip = [style.palette.dim("--replay <row> shows a row's output and kubectl calls.")];
+  return reportText(report, style, pictures.length > 0 ? paragraphs([...pictures, tip]) : '');
 }
 
 function heading(matrix: HookMatrix, { palette }: TextStyle): string[] {

@@ -76,9 +76,11 @@ export function scale(session: Session): void {
     (object) => [withReplicas(object, Number(replicas)), 'scaled'],
     '/scale',
   );
-  if (session.call.found.length === 0 && session.call.exitCode === null) {
-    throw new KubectlError('error: no objects passed to scale');
-  }
+  const { call } = session;
+  if (call.found.length > 0) return;
+  const cause = call.stderr.replace(/^Error from server \(\w+\):/, '').trimEnd();
+  call.stderr = '';
+  throw new KubectlError(`error: no objects passed to scale${cause}`);
 }
 
 /** `kubectl label` and `kubectl annotate`. */

@@ -115,9 +115,8 @@ export function aligned(table: readonly string[][], args: Arguments): string {
     .map(
       (row) =>
         `${row
-          .map((cell, column) => cell.padEnd(widths[column] ?? 0))
-          .join('')
-          .trimEnd()}\n`,
+          .map((cell, column) => (column < row.length - 1 ? cell.padEnd(widths[column] ?? 0) : cell))
+          .join('')}\n`,
     )
     .join('');
 }

@@ -18,7 +18,7 @@ export function get(session: Session): void {
   );
   const isSingle = queries.length === 1 && queries[0]?.name !== undefined;
   if (items.length === 0 && (isSingle || mayBeAbsent)) return;
-  if (items.length === 0 && call.exitCode !== null && format.type === 'columns') return;
+
   session.print(printObjects(items, args, isSingle));
   if (items.length === 0 && format.type === 'table' && call.exitCode === null) {
     const namespace = queries[0]?.namespace;

@@ -80,8 +80,9 @@ export class Baseline {
 
   /** One of each of the clean run's calls. Those of a loop over what a listing gave count as one. */
   distinctCalls(): Call[] {
-    const listedNames = new Set<string>();
-    const shapes = groupBy(this.discovery.clean.calls, ({ site, verb, queries, found }) => {
+    const shapes = groupBy(this.discovery.clean.calls, (call) => {
+      const { site, verb, queries } = call;
+      const listedNames = this.listedBefore(call);
       const picks = queries.map(({ kind, name = '', selector, fieldSelector }) =>
         [
           resourceName(kind),
@@ -90,12 +91,19 @@ export class Baseline {
           fieldSelector,
         ].join(),
       );
-      if (verb === 'get' && queries.some(({ name }) => name === undefined)) {
-        for (const { metadata } of found) listedNames.add(metadata.name);
-      }
       return [encodeSite(site), verb, ...unique(picks)].join(' ');
     });
     return [...shapes.values()].map(([first]) => first).filter(({ requests }) => requests.length > 0);
+  }
+
+  /** The names that the clean run has from listings by the time that it gets to this call's site. */
+  private listedBefore({ site }: Call): Set<string> {
+    const { calls } = this.discovery.clean;
+    const end = calls.findLastIndex((call) => encodeSite(call.site) === encodeSite(site));
+    const listings = calls
+      .slice(0, end < 0 ? undefined : end)
+      .filter(({ verb, queries }) => verb === 'get' && queries.some(({ name }) => name === undefined));
+    return new Set(listings.flatMap(({ found }) => found.map(({ metadata }) => metadata.name)));
   }
 
   refTo(call: Call): CallRef {
@@ -105,21 +113,25 @@ export class Baseline {
     return {
       site: call.site,
       command: asPattern(commandOf(call)),
-      summary: asPattern(summaryOf(call)),
+      summary: asPattern(summaryOf(call, this.listedBefore(call))),
       key: `${about(call)} ${ordinal + 1}`,
     };
   }
 }
 
-function summaryOf({ verb, args, queries }: Call): string {
+function summaryOf({ verb, args, queries }: Call, listedNames: ReadonlySet<string>): string {
   const { operands, flags } = parseArguments(args);
   const kinds =
     operands[0]?.includes('/') === false
       ? operands[0].split(',')
-      : queries.map(({ kind }) => kind.kind.toLowerCase());
+      : queries.map(({ kind }) => kind.shortNames[0] ?? kind.kind.toLowerCase());
   const selector = flags.get('selector');
   const picked =
-    listed(unique(queries.flatMap(({ name }) => name ?? [])), 2) ||
-    (selector ? `-l ${selector}` : flags.has('all') ? '--all' : '');
+    listed(
+      unique(
+        queries.flatMap(({ name }) => (name !== undefined && listedNames.has(name) ? '*' : (name ?? []))),
+      ),
+      2,
+    ) || (selector ? `-l ${selector}` : flags.has('all') ? '--all' : '');
   return [verb, listed(unique(kinds), 2), picked].filter(Boolean).join(' ');
 }

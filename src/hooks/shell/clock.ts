@@ -3,9 +3,6 @@ import { Endless } from '../halt.js';
 /** A script that has paused this often, and for this long in all, counts as waiting for ever. */
 const PATIENCE = { pauses: 20, seconds: 900 };
 
-/** Ends the command that `timeout` runs. */
-export class Expired extends Error {}
-
 /** Virtual time, in seconds since the pod started. */
 export class Clock {
   now = 0;
@@ -17,7 +14,7 @@ export class Clock {
     if (this.alarm && this.now + seconds > this.alarm.at) {
       this.now = this.alarm.at;
       this.alarm.controller.abort();
-      throw new Expired();
+      this.alarm.controller.signal.throwIfAborted();
     }
     if (seconds === Infinity) throw new Endless();
     this.now += seconds;

@@ -13,8 +13,8 @@ export interface Machine {
   hints: Hint[];
   /** Fires when the run is stopped. */
   signal: AbortSignal;
-  /** The EXIT trap of each running shell, innermost last. */
-  traps: (string | undefined)[];
+  /** The running shells, innermost last. */
+  shells: { onExit?: string; variables?: Record<string, string> }[];
   /** Runs in place of the text of the next `exec`, which spares parsing a script for each run. */
   next?: ScriptNode;
   prepare: (source: string, dialect: Dialect) => Script & { isInChart: boolean };

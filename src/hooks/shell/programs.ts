@@ -1,11 +1,12 @@
 import type { CommandName, ExecResult } from 'just-bash';
 import { EPOCH } from '../cluster/cluster.js';
 import { Unsupported } from '../halt.js';
-import { Expired } from './clock.js';
+
 import { hintsFromTool } from './hints.js';
 import { exited, type Context, type Program } from './machine.js';
+import { RECORDER } from './mend.js';
 import { LAUNCHER } from './script.js';
-import { launch, shell, SHELLS, trap } from './shells.js';
+import { launch, record, shell, SHELLS, trap } from './shells.js';
 import { xargs } from './xargs.js';
 
 /** just-bash's tools that are taken as they are. */
@@ -91,7 +92,7 @@ const timeout: Program = async (args, context, machine) => {
   const alarm = { at: clock.now + (secondsIn(args[start]) || Infinity), controller: new AbortController() };
   if (!outer || alarm.at < outer.at) clock.alarm = alarm;
   const result = await launch(args.slice(start + 1), context, machine).finally(() => (clock.alarm = outer));
-  if (outer?.controller.signal.aborted) throw new Expired();
+
   return alarm.controller.signal.aborted ? { ...exited(124), stdout: result.stdout } : result;
 };
 
@@ -100,6 +101,7 @@ export const PROGRAMS: Record<string, Program> = {
   ...Object.fromEntries(WATCHED_TOOLS.map((name) => [name, watched(name)])),
   ...Object.fromEntries(SHELLS.map((name) => [name, shell(name)])),
   [LAUNCHER]: launch,
+  [RECORDER]: record,
   xargs,
   trap,
   sleep,

@@ -7,7 +7,7 @@ import { Endless, OverLimit, Unsupported } from '../halt.js';
 import type { Call, Interference } from '../kubectl/call.js';
 import { runKubectl } from '../kubectl/kubectl.js';
 import type { Container, Pod } from '../pod.js';
-import { Clock, Expired } from './clock.js';
+import { Clock } from './clock.js';
 import { PodFiles } from './files.js';
 import type { Hint } from './hints.js';
 import { exited, quoted, type Context, type Machine, type Program } from './machine.js';
@@ -110,7 +110,7 @@ class Execution {
       clock: new Clock(),
       hints: [],
       signal: this.stopper.signal,
-      traps: [],
+      shells: [],
       prepare,
     };
     const programs: Record<string, Program> = {
@@ -144,7 +144,7 @@ class Execution {
     for (const container of this.pod.containers) {
       const { exitCode, stdout, stderr } = await this.start(container);
       run.stdout += withoutSites(stdout);
-      run.stderr += withoutSites(stderr);
+      run.stderr += withoutSites(stderr).replace(/bash: execution aborted\n$/, '');
       run.exitCode ||= exitCode;
       if (this.halt || (container.isInit && exitCode !== 0)) break;
     }
@@ -168,7 +168,6 @@ class Execution {
         env: variables,
         replaceEnv: true,
         cwd,
-        signal: machine.signal,
       });
       assertWithinLimits(result);
       return result;
@@ -181,22 +180,23 @@ class Execution {
   /** just-bash would turn an exception into an exit code, which the script could then ignore. */
   private async guarded(program: Program, args: string[], context: Context): Promise<ExecResult> {
     const site = context.env.get(SITE_VARIABLE);
+    const alarm = this.machine.clock.alarm?.controller.signal;
     try {
-      return this.halt ? exited(1) : await program(args, context, this.machine);
+      return this.halt || alarm?.aborted ? exited(1) : await program(args, context, this.machine);
     } catch (error) {
-      if (!(error instanceof Expired)) this.stop(error, decodeSite(site));
+      if (!alarm?.aborted) this.stop(error, decodeSite(site));
       return exited(1);
     }
   }
 
   private async kubectl(args: string[], context: Context): Promise<ExecResult> {
-    const { files, clock, traps } = this.machine;
+    const { files, clock, shells } = this.machine;
     const { cluster, interference } = this;
     const site = decodeSite(context.env.get(SITE_VARIABLE));
     const read = async (path: string): Promise<string | undefined> =>
       path === '-' ? decodeBytesToUtf8(context.stdin) : files.textOf(posix.resolve(context.cwd, path));
     const { exitCode, stdout, stderr } = await runKubectl(
-      { args, site, hasKubeconfig: Boolean(context.exportedEnv?.KUBECONFIG), isInScript: traps.length > 0 },
+      { args, site, hasKubeconfig: Boolean(context.exportedEnv?.KUBECONFIG), isInScript: shells.length > 0 },
       { cluster, account: this.pod.account, interference, read, wait: (seconds) => clock.wait(seconds) },
       this.calls,
     );

@@ -3,6 +3,7 @@ import { parse, type Command, type SyntaxNode, type Word } from 'unbash';
 import { messageOf } from '../../model/errors.js';
 import { Unsupported } from '../halt.js';
 import { isVerb } from '../kubectl/arguments.js';
+import { mend } from './mend.js';
 import { encodeSite, SITE_VARIABLE, type Site } from './site.js';
 
 /** The sandbox's command that starts a program by its path. */
@@ -45,13 +46,17 @@ export function prepareScript(source: string, index: number | undefined, dialect
     index === undefined
       ? undefined
       : { script: index, line: source.slice(0, pos).split('\n').length - 1, offset: pos };
-  // Only bash turns `set -e` off inside `$(…)`.
-  const resets = dialect.isBash && !source.includes('inherit_errexit') ? nodes.flatMap(errexitReset) : [];
-  const insertions = [...resets, ...commands.flatMap((command) => marksOn(command, siteOf(command)))];
+  const insertions = commands.flatMap((command) => marksOn(command, siteOf(command)));
   const marked = (from: number, to: number): string => withInsertions(source, insertions, from, to);
   const options = dialect.options.length > 0 ? `set ${dialect.options.join(' ')}\n` : '';
+  const program = compile(options + marked(0, source.length));
+  mend(program, {
+    mayStopOnError: /\bset\s[^\n;]*-(\w*e|o\s+errexit)/.test(options + source),
+    resetsErrexit: dialect.isBash && !source.includes('inherit_errexit'),
+    hasTrap: commands.some(({ name }) => name?.value === 'trap'),
+  });
   return {
-    program: compile(options + marked(0, source.length)),
+    program,
     functions: nodes
       .flatMap((node) => (node.type === 'Function' ? [`${marked(node.pos, node.end)}\n`] : []))
       .join(''),
@@ -101,14 +106,6 @@ function marksOn(command: Command, site: Site | undefined): Insertion[] {
   const mark: Insertion[] = place ? [[pos, `${SITE_VARIABLE}=${place} `]] : [];
   if (name.value === 'exec') return [[pos, '{ '], ...mark, [name.pos, `${LAUNCHER} `], [end, '; exit $?; }']];
   return name.value.includes('/') ? [...mark, [name.pos, `${LAUNCHER} `]] : mark;
-}
-
-function errexitReset(node: SyntaxNode): Insertion[] {
-  const [first] =
-    node.type === 'CommandExpansion' && !node.script?.source ? (node.script?.commands ?? []) : [];
-  // `$(<file)` is a form of its own.
-  const isFileRead = first?.command.type === 'Command' && !first.command.name;
-  return first && !isFileRead ? [[first.pos, 'set +e; ']] : [];
 }
 
 function withInsertions(source: string, insertions: readonly Insertion[], from: number, to: number): string {

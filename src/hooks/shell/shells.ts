@@ -13,24 +13,24 @@ function inherited({ exportedEnv = {} }: Context): Record<string, string> {
   return Object.fromEntries(Object.entries(exportedEnv).filter(([name]) => /^[a-z_]\w*$/i.test(name)));
 }
 
+interface Start {
+  env: Record<string, string>;
+  /** As bytes. Default: the caller's. */
+  stdin?: string;
+  signal?: AbortSignal;
+}
+
 async function execute(
   program: ScriptNode,
-  env: Record<string, string>,
+  start: Start,
   context: Context,
   machine: Machine,
-  stdin = latin1FromBytes(context.stdin),
 ): Promise<ExecResult> {
   if (!context.exec) throw new Error('just-bash gave a command no way to start another');
-  const signal = AbortSignal.any([machine.signal, machine.clock.alarm?.controller.signal ?? machine.signal]);
+  const { cwd } = context;
+  const stdin = start.stdin ?? latin1FromBytes(context.stdin);
   machine.next = program;
-  const result = await context.exec(':', {
-    env,
-    replaceEnv: true,
-    cwd: context.cwd,
-    stdin,
-    stdinKind: 'bytes',
-    signal,
-  });
+  const result = await context.exec(':', { ...start, replaceEnv: true, cwd, stdin, stdinKind: 'bytes' });
   assertWithinLimits(result);
   return result;
 }
@@ -58,7 +58,7 @@ export async function launch(
   const path = posix.resolve(context.cwd, name);
   const program = posix.basename(name);
   if (context.getRegisteredCommands?.().includes(program)) {
-    return execute(compile(quoted([program, ...args])), inherited(context), context, machine, stdin);
+    return execute(compile(quoted([program, ...args])), { env: inherited(context), stdin }, context, machine);
   }
   const text = name.includes('/') ? await machine.files.textOf(path) : undefined;
   if (text === undefined) throw onlyInImage('runs', name);
@@ -117,28 +117,39 @@ async function runScript(
     '@': parameters,
     '*': parameters,
   };
-  machine.traps.push(undefined);
-  const result = await execute(script.program, env, context, machine);
-  const handler = machine.traps.pop();
-  const variables = result.env ?? env;
-  machine.hints.push(
-    ...script.comparands.flatMap(({ word, isRegex }) => hintFromWord(word, isRegex, variables) ?? []),
-  );
-  if (handler === undefined) return inSequence(exited(0), result);
-  // just-bash has no traps: the handler runs in a second shell, with the first one's variables and functions.
-  const ending = `${script.functions}(exit ${result.exitCode})\n${handler}\nexit ${result.exitCode}`;
-  return inSequence(
-    result,
-    await execute(machine.prepare(ending, { ...dialect, options: [] }).program, variables, context, machine),
-  );
+  const signal = AbortSignal.any([machine.signal, machine.clock.alarm?.controller.signal ?? machine.signal]);
+  const own: Machine['shells'][number] = {};
+  machine.shells.push(own);
+  try {
+    const result = await execute(script.program, { env, signal }, context, machine);
+    // just-bash returns the variables only of a script that ran to its end.
+    const variables = result.env?.['#'] === undefined ? (own.variables ?? env) : result.env;
+    machine.hints.push(
+      ...script.comparands.flatMap(({ word, isRegex }) => hintFromWord(word, isRegex, variables) ?? []),
+    );
+    if (own.onExit === undefined || signal.aborted) return inSequence(exited(0), result);
+    // just-bash has no traps: the handler runs in a second shell, with the first one's variables and functions.
+    const ending = `${script.functions}(exit ${result.exitCode})\n${own.onExit}\nexit ${result.exitCode}`;
+    const { program } = machine.prepare(ending, { ...dialect, options: [] });
+    return inSequence(result, await execute(program, { env: variables, signal }, context, machine));
+  } finally {
+    machine.shells.pop();
+  }
 }
 
+export const record: Program = ([status], { env }, { shells }) => {
+  const own = shells.at(-1);
+  if (own) own.variables = Object.fromEntries(env);
+  return exited(Number(status));
+};
+
 /** Nothing sends a signal here, so only the shell's own events matter. */
-export const trap: Program = (args, _context, { traps }) => {
+export const trap: Program = (args, _context, { shells }) => {
   const [handler = '', ...events] = args.filter((arg) => arg !== '--');
   const unknown = events.find((event) => /^(ERR|DEBUG|RETURN)$/i.test(event));
   if (unknown) throw new Unsupported(`sets a trap on ${unknown}, which the sandbox cannot do`);
-  if (events.some((event) => /^(EXIT|0)$/i.test(event)))
-    traps[traps.length - 1] = handler === '-' ? undefined : handler;
+  const own = shells.at(-1);
+  if (own && events.some((event) => /^(EXIT|0)$/i.test(event)))
+    own.onExit = handler === '-' ? undefined : handler;
   return exited(0);
 };

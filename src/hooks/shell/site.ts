@@ -21,5 +21,5 @@ export function decodeSite(text = ''): Site | undefined {
 
 /** Takes the marks out of what `set -x` printed. */
 export function withoutSites(output: string): string {
-  return output.replace(new RegExp(`^\\++ ${SITE_VARIABLE}=.*\\n`, 'gm'), '');
+  return output.replace(new RegExp(`^\\++ (${SITE_VARIABLE}=|holdfast-record ).*\\n`, 'gm'), '');
 }

@@ -2,7 +2,7 @@ import { asPattern } from '../../hooks/made-up.js';
 import { uniqueBy } from '../../model/collections.js';
 import { describeTarget, link, type Target } from '../../model/finding.js';
 import type { Rule } from '../rule.js';
-import { aboutCall, describeTargets, nameOf, replayLink, sightings, type ExaminedHook } from './evidence.js';
+import { aboutCall, describeTargets, nameOf, sightings, type ExaminedHook } from './evidence.js';
 
 export const deletesSibling: Rule<ExaminedHook> = {
   id: 'hook-deletes-sibling',
@@ -18,7 +18,7 @@ export const deletesSibling: Rule<ExaminedHook> = {
   },
   check: (hook) =>
     sightings(hook.rows, 'deletes-sibling').map((group) => {
-      const [{ row, problem }] = group;
+      const [{ problem }] = group;
       const { call, sibling } = problem;
       const isAssumed = group.every((each) => each.problem.isAssumed);
       const targets = group
@@ -38,7 +38,6 @@ export const deletesSibling: Rule<ExaminedHook> = {
           link(`The chart is installed twice in ${namespace}, as ${releaseName} and ${sibling}.`),
           link(`Uninstalling ${releaseName} runs \`${call.summary}\`.`, hook.locate(call.site)),
           link(`That takes ${describeTargets(destroys)}.`),
-          replayLink(hook, row),
         ],
         destroys,
         assumptions: [

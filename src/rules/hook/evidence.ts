@@ -54,10 +54,6 @@ export function aboutCall(
   return { ...about(hook), key: call?.key, location: hook.locate(call?.site) };
 }
 
-export function replayLink({ manifest }: ExaminedHook, row: Row): ChainLink {
-  return link(`To see it happen: holdfast hooks --hook ${manifest.object.metadata.name} --replay ${row.id}`);
-}
-
 /** `fix` edits the fields of a hook in the user's own chart, and of no vendored one. */
 export function isEditable({ manifest, chart }: ExaminedHook): boolean {
   const ownTemplates = chart.location?.file.replace(/Chart\.yaml$/, 'templates') ?? '';

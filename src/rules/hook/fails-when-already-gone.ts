@@ -1,6 +1,6 @@
 import { link } from '../../model/finding.js';
 import type { Rule } from '../rule.js';
-import { aboutCall, nameOf, replayLink, sightings, type ExaminedHook } from './evidence.js';
+import { aboutCall, nameOf, sightings, type ExaminedHook } from './evidence.js';
 
 const SITUATIONS: Record<string, string | undefined> = {
   clean: 'The object is always gone by the time that the hook runs',
@@ -46,7 +46,6 @@ export const failsWhenAlreadyGone: Rule<ExaminedHook> = {
                 ]
               : []),
             link(`${ends}, ${effect}.`),
-            replayLink(hook, row),
           ],
           ...(error?.includes("doesn't have a resource type") && {
             cure: 'Skip the call when the CRD is gone: test with `kubectl get crd <name> --ignore-not-found -o name`.',

@@ -2,7 +2,7 @@ import { HOOK_DELETE_POLICY, hookDeletePolicies } from '../../kube/helm-annotati
 import { uniqueBy } from '../../model/collections.js';
 import { describeTarget, link, type ChainLink } from '../../model/finding.js';
 import type { Rule } from '../rule.js';
-import { aboutCall, describeTargets, nameOf, replayLink, sightings, type ExaminedHook } from './evidence.js';
+import { aboutCall, describeTargets, nameOf, sightings, type ExaminedHook } from './evidence.js';
 
 export const hidesFailure: Rule<ExaminedHook> = {
   id: 'hook-hides-failure',
@@ -48,7 +48,6 @@ exit "$failures"
           link(`${cause}: ${summary}.`, hook.locate(site)),
           link(`That leaves behind ${describeTargets(left)}.`),
           successLink(hook),
-          replayLink(hook, row),
         ],
       };
     });

@@ -1,6 +1,6 @@
 import { link } from '../../model/finding.js';
 import type { Rule } from '../rule.js';
-import { aboutCall, describeTargets, nameOf, replayLink, sightings, type ExaminedHook } from './evidence.js';
+import { aboutCall, describeTargets, nameOf, sightings, type ExaminedHook } from './evidence.js';
 
 export const omitsLeftover: Rule<ExaminedHook> = {
   id: 'hook-omits-leftover',
@@ -29,7 +29,6 @@ export const omitsLeftover: Rule<ExaminedHook> = {
         chain: [
           link(`This call fails: ${call.summary}.`, hook.locate(call.site)),
           link(`The script fails without naming ${describeTargets(row.left.slice(0, 1))}.`),
-          replayLink(hook, row),
         ],
       }),
     ),

@@ -2,7 +2,7 @@ import { unique } from '../../model/collections.js';
 import { link } from '../../model/finding.js';
 import { listed } from '../../model/words.js';
 import type { Rule } from '../rule.js';
-import { aboutCall, describeTargets, nameOf, replayLink, sightings, type ExaminedHook } from './evidence.js';
+import { aboutCall, describeTargets, nameOf, sightings, type ExaminedHook } from './evidence.js';
 
 export const stopsAtFirstFailure: Rule<ExaminedHook> = {
   id: 'hook-stops-at-first-failure',
@@ -45,7 +45,6 @@ exit "$failures"
               hook.locate(skipped[0]?.site),
             ),
             link(`That leaves behind ${describeTargets(row.left)}.`),
-            replayLink(hook, row),
           ],
         }),
       );

@@ -1,14 +1,6 @@
 import { link } from '../../model/finding.js';
 import type { Rule } from '../rule.js';
-import {
-  aboutCall,
-  isEditable,
-  nameOf,
-  replayLink,
-  sightings,
-  timeoutLink,
-  type ExaminedHook,
-} from './evidence.js';
+import { aboutCall, isEditable, nameOf, sightings, timeoutLink, type ExaminedHook } from './evidence.js';
 
 export const waitsWithoutBound: Rule<ExaminedHook> = {
   id: 'hook-waits-without-bound',
@@ -28,7 +20,6 @@ export const waitsWithoutBound: Rule<ExaminedHook> = {
     sightings(hook.rows, 'waits-for-ever').map(
       ([
         {
-          row,
           problem: { call },
         },
       ]) => ({
@@ -39,7 +30,6 @@ export const waitsWithoutBound: Rule<ExaminedHook> = {
           link('The script waits for it to go, and nothing bounds the wait.'),
           timeoutLink(hook),
           link('Helm reports a timeout, and the hook goes on waiting.'),
-          replayLink(hook, row),
         ],
         fixable: isEditable(hook) && hook.manifest.object.kind === 'Job',
       }),
