@@ -13,9 +13,12 @@ export function findingsOf(report: Report, severity: Severity): Finding[] {
   return report.findings.filter((finding) => finding.severity === severity);
 }
 
-/** The gravest first, for formats whose readers may see only the start. */
+/** By severity, then with those that destroy something first: for formats whose readers may see only the start. */
 export function bySeverity(report: Report): Finding[] {
-  return SEVERITIES.flatMap((severity) => findingsOf(report, severity));
+  const destroys = (finding: Finding): number => Number(finding.destroys.length > 0);
+  return SEVERITIES.flatMap((severity) =>
+    findingsOf(report, severity).sort((a, b) => destroys(b) - destroys(a)),
+  );
 }
 
 /** `2 errors, 1 warning, 3 not checked`, or `No findings`. */

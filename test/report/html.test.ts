@@ -67,6 +67,7 @@ describe('the HTML report', () => {
       'hides the failure',
     ]);
     expect(await page.texts('tbody tr:nth-child(3) td')).toContain('never');
+    expect(await page.texts('.replay')).toEqual(['$ kubectl delete pvc --all  # exit 0\ndone\n']);
   });
 
   it('says on its first screen what was not checked, even with no finding', async () => {

@@ -131,7 +131,13 @@ export const FULL = report({
       file: 'charts/db/templates/cleanup.yaml',
       line: 1,
       rows: [
-        row('clean'),
+        row('clean', {
+          replay: {
+            stdout: 'done\n',
+            stderr: '',
+            calls: [{ command: 'kubectl delete pvc --all', exitCode: 0 }],
+          },
+        }),
         row('delete-forbidden', { left: [volume('data-db-0')], ok: false, verdict: 'hides the failure' }),
         row('finalizer', { exitCode: null }),
       ],

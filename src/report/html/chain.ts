@@ -71,16 +71,17 @@ function lossNodes(destroys: readonly Target[] | 'unknown'): Markup[] {
   return [...destroys.slice(0, MOST_LOSSES_DRAWN).map(lossNode), ...(rest.length > 0 ? [others] : [])];
 }
 
-/** The chain at a glance: from its subject, through each file that it crosses, to all that is lost. */
+/** The chain at a glance: from its subject, through each file that it crosses, to all that is lost. One file and no loss is not worth drawing. */
 export function chainGraph(subject: ObjectRef | undefined, chain: readonly ChainLink[], destroys: readonly Target[] | 'unknown'): Content {
   const branches = lossNodes(destroys).map((loss) => markup`<div class="branch">${loss}</div>`);
+  const stops = stopNodes(chain);
   const hasLoss = branches.length > 0;
   const start = subject && node('start', icon('failure'), qualifiedName(subject), subject.kind);
   return (
-    (chain.length > 0 || hasLoss) &&
+    (stops.length > 1 || hasLoss) &&
     markup`
 <div class="graph">
-  <div class="route" role="list" aria-label="The way there">${start}${stopNodes(chain)}</div>
+  <div class="route" role="list" aria-label="The way there">${start}${stops}</div>
   ${hasLoss && markup`<div class="fan" role="list" aria-label="What is lost">${branches}</div>`}
 </div>`
   );

@@ -104,6 +104,7 @@ th, td { padding: 6px 14px 6px 0; border-top: 1px solid var(--line); text-align:
 thead th { color: var(--dim); overflow-wrap: normal; }
 tbody th { font: 12.5px/1.5 var(--mono); }
 tbody small { display: block; }
+.replay { padding: 8px 10px; white-space: pre-wrap; }
 `;
 
 const GRAPH = `
@@ -131,7 +132,7 @@ const GRAPH = `
 .branch:last-child::before { bottom: 50%; }
 
 .steps { counter-reset: step; }
-.steps > li { position: relative; display: grid; grid-template-columns: 1fr 1fr; gap: 4px 20px; align-items: start; padding: 0 0 10px 36px; font-size: 14px; counter-increment: step; }
+.steps > li { position: relative; display: grid; grid-template-columns: 1fr 1fr; gap: 4px 20px; align-items: start; min-height: 34px; padding: 0 0 10px 36px; font-size: 14px; counter-increment: step; }
 .steps > li::before { content: counter(step); position: absolute; z-index: 1; width: 24px; height: 24px; border: 1.5px solid var(--tone);
   border-radius: 50%; background: var(--card); color: var(--tone); font-size: 12px; font-weight: 600; line-height: 21px; text-align: center; }
 .steps > li:not(:last-child)::after { content: ""; position: absolute; inset: 0 auto 0 11px; border-left: 2px solid var(--line); }
