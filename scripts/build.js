@@ -30,10 +30,6 @@ if (env.npm_config_global === 'true' && !existsSync('node_modules')) {
 
 // A file that has left src/ must not live on in the package.
 rmSync('dist', { recursive: true, force: true });
-node(
-  createRequire(import.meta.url).resolve('typescript/bin/tsc'),
-  '-p',
-  'tsconfig.build.json',
-  '--noEmitOnError',
-);
+// Every install from source waits for this, so checking the types is left to `npm run typecheck`.
+node(createRequire(import.meta.url).resolve('typescript/bin/tsc'), '-p', 'tsconfig.build.json', '--noCheck');
 chmodSync('dist/cli/main.js', 0o755);

@@ -1,0 +1,16 @@
+import { chart, claim, helmRelease } from '../support/objects.js';
+
+export const UNINSTALLS_ON_UPGRADE = { upgrade: { remediation: { retries: 3, strategy: 'uninstall' } } };
+
+/** A repository with one error: a failed upgrade of `db` deletes the claim `data`. */
+export const RISKY = {
+  'db.yaml': helmRelease('db', UNINSTALLS_ON_UPGRADE),
+  ...chart('charts/db', { 'claim.yaml': claim('data') }),
+};
+
+export function deleteHook(script) {
+  const annotations = { 'helm.sh/hook': 'post-delete' };
+  const containers = [{ name: 'cleanup', image: 'kubectl', command: ['sh', '-c', script] }];
+  const spec = { template: { spec: { restartPolicy: 'Never', containers } } };
+  return { apiVersion: 'batch/v1', kind: 'Job', metadata: { name: 'cleanup', annotations }, spec };
+}

@@ -1,0 +1,98 @@
+import { beforeAll, describe, expect, it } from 'vitest';
+import { holdfast } from '../support/cli.js';
+import { toYaml, tree } from '../support/tree.js';
+import { deleteHook, RISKY } from './platform.js';
+
+const FILES = Object.fromEntries(
+  Object.entries({
+    ...RISKY,
+    'charts/db/templates/hook.yaml': deleteHook('set -e\nkubectl delete pvc backup\necho done\n'),
+  }).map(([name, content]) => [name, toYaml(content)]),
+);
+const RELEASE = FILES['db.yaml'];
+
+const everyFile = (change) =>
+  Object.fromEntries(Object.entries(FILES).map(([name, text]) => [name, change(text)]));
+const renamed = (change) =>
+  Object.fromEntries(Object.entries(FILES).map(([name, text]) => [change(name), text]));
+const release = (content) => ({ ...FILES, 'db.yaml': content });
+const utf16 = (text) => Buffer.from(text, 'utf16le');
+
+async function audit(files, ...args) {
+  const { code, stdout, stderr } = await holdfast(['audit', '--offline', '--format=json', ...args], {
+    cwd: tree(files),
+  });
+  expect(stderr).toBe('');
+  return { code, ...JSON.parse(stdout) };
+}
+
+const withoutPlaces = ({ code, findings, unchecked }) => ({
+  code,
+  unchecked,
+  findings: findings
+    .map(({ rule, message, destroys }) => ({ rule, message, destroys }))
+    .sort((a, b) => a.rule.localeCompare(b.rule)),
+});
+
+let clean;
+beforeAll(async () => {
+  clean = await audit(FILES);
+  const { destroys } = clean.findings.find(({ rule }) => rule === 'remediation-destroys-data');
+  expect(destroys.map(({ name }) => name).sort()).toEqual(['backup', 'data']);
+});
+
+describe('files as people save them', () => {
+  it.each([
+    ['CRLF', everyFile((text) => text.replaceAll('\n', '\r\n'))],
+    ['a byte order mark', everyFile((text) => `\ufeff${text}`)],
+    ['no last newline', everyFile((text) => text.replace(/(?<!done)\n$/, ''))],
+    ['UTF-16 from PowerShell', release(utf16(`\ufeff${RELEASE.replaceAll('\n', '\r\n')}`))],
+    ['big-endian UTF-16', release(utf16(`\ufeff${RELEASE}`).swap16())],
+  ])('give the very same report with %s', async (_case, files) => {
+    expect(await audit(files)).toEqual(clean);
+  });
+
+  it.each([
+    ['.yml', renamed((name) => name.replace(/(db|claim|hook)\.yaml$/, '$1.yml'))],
+    ['tabs in comments', everyFile((text) => `#\tfirst\t\n${text}# \tlast\n`)],
+    ['empty documents', { ...release(`---\n---\n# nothing\n---\n${RELEASE}---\n...\n`), 'empty.yaml': '' }],
+    ['JSON', { ...release(''), 'db.json': JSON.stringify(RISKY['db.yaml'], null, '\t') }],
+    [
+      'anchors and merge keys',
+      release(`x-shared: &shared {retries: 3}\n${RELEASE.replace('retries: 3', '<<: *shared')}`),
+    ],
+  ])('give the same findings with %s', async (_case, files) => {
+    expect(withoutPlaces(await audit(files))).toEqual(withoutPlaces(clean));
+  });
+
+  it.each(['my platform', 'платформа é 平台', '-dash', '100% [a],b'])(
+    'give the same findings in a folder named "%s"',
+    async (folder) => {
+      const report = await audit(
+        renamed((name) => `${folder}/${name}`),
+        '--',
+        folder,
+      );
+      expect(withoutPlaces(report)).toEqual(withoutPlaces(clean));
+      expect(report.findings.map(({ file }) => file)).toEqual(
+        clean.findings.map(({ file }) => `${folder}/${file}`),
+      );
+    },
+  );
+
+  it.each([
+    [
+      'a quoted number, which the API server refuses too',
+      RELEASE.replace('retries: 3', 'retries: "3"'),
+      /retries/,
+    ],
+    ['a tab as indentation', RELEASE.replace('      retries', '\tretries'), /tab/i],
+  ])('name the line and the cause for %s', async (_case, text, reason) => {
+    const line = text.split('\n').findIndex((each) => each.includes('retries')) + 1;
+    const { code, unchecked } = await audit(release(text));
+    expect(code).not.toBe(0);
+    expect(unchecked).toContainEqual(
+      expect.objectContaining({ file: 'db.yaml', line, reason: expect.stringMatching(reason) }),
+    );
+  });
+});
