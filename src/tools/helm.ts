@@ -15,7 +15,7 @@ export interface TemplateRequest {
 }
 
 /** A render sees no cluster and no plugin, whatever the user's shell has set up. */
-const SEALED_OFF = {
+export const SEALED_OFF = {
   KUBECONFIG: devNull,
   HELM_KUBEAPISERVER: undefined,
   HELM_KUBECONTEXT: undefined,

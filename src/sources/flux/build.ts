@@ -1,14 +1,20 @@
-import { inNamespace } from '../../kube/kinds.js';
-import { valueAt } from '../../kube/fields.js';
-import { UNKNOWN_CONTROLLER } from '../../model/controller.js';
-import { InputError } from '../../model/errors.js';
+import { relative } from 'node:path';
+import { groupBy, unique } from '../../model/collections.js';
 import type { Gap } from '../../model/finding.js';
 import type { ClusterManifests } from '../../model/inventory.js';
 import type { Manifest } from '../../model/manifest.js';
-import { parseManifests } from '../../model/parse-manifests.js';
 import { isHelmRelease } from '../../model/release.js';
 import type { Run } from '../../model/run.js';
-import { readText } from '../../tools/files.js';
+import { counted, listed } from '../../model/words.js';
+import { exclusions, scanPaths } from '../scan.js';
+import { Repository } from './artifact/repository.js';
+import { clusterOf, gapsOf } from './clusters/assemble.js';
+import { Builder } from './clusters/builder.js';
+import { destinationsOf } from './clusters/destinations.js';
+import { bareTrees, looseFiles, type Interest } from './clusters/leftovers.js';
+import { withinScope, type Scope } from './clusters/scope.js';
+import { isKustomizationFile, Survey, textOf } from './clusters/survey.js';
+import { fluxTrees } from './clusters/trees.js';
 
 export interface BuildInput {
   root: string;
@@ -16,6 +22,8 @@ export interface BuildInput {
   files: string[];
   /** Those of `files` that the user named one by one: a fault in them is always reported. */
   named?: string[];
+  /** The paths are not the whole of `root`, so what patches these files may lie elsewhere in it. */
+  partial?: boolean;
   /** From standard input. */
   plain: Manifest[];
   namespace?: string;
@@ -24,32 +32,73 @@ export interface BuildInput {
   everyObject?: boolean;
 }
 
-export function buildClusters(
+/** What is applied to each cluster that the files lead to. Whatever no Flux entry point reaches is a cluster without a name. */
+export async function buildClusters(
   input: BuildInput,
   run: Run,
 ): Promise<{ clusters: ClusterManifests[]; gaps: Gap[] }> {
-  run.signal?.throwIfAborted();
-  const gaps: Gap[] = [];
-  const loose = input.files.flatMap((file) => {
-    let text = 'kind: HelmRelease';
-    try {
-      text = readText(file);
-      return /\bapiVersion\b/.test(text) || input.named?.includes(file) ? parseManifests(text, file) : [];
-    } catch (error) {
-      if (!(error instanceof InputError)) throw error;
-      if (/kind: *HelmRelease/.test(text) || input.named?.includes(file))
-        gaps.push({ code: 'invalid-manifest', reason: error.message, ...error.location });
-      return [];
-    }
-  });
-  const objects = [...loose.filter((manifest) => !isReleasePatch(manifest)), ...input.plain].map(
-    ({ object, locate }) => ({ object: inNamespace(object, input.namespace ?? 'default'), locate }),
-  );
-  const cluster = { controller: UNKNOWN_CONTROLLER, objects, kustomizations: [], assumptions: [] };
-  return Promise.resolve({ clusters: [cluster], gaps });
+  const { root, offline, namespace = 'default', everyObject = false } = input;
+  const repository = Repository.at(root, run);
+  const builder = new Builder({ repository, run, offline, namespace });
+  const survey = new Survey(filesToSurvey(input, repository, run), repository, run);
+  const { clusters, strays, around } = await fluxTrees(survey, builder);
+
+  const given = new Set(input.files);
+  const named = new Set(input.named);
+  const interest: Interest = {
+    includes: (file) => named.has(file) || (given.has(file) && !around.isIgnored(file)),
+    isNamed: (file) => named.has(file),
+    everyObject,
+  };
+  const others = [...strays, ...(await bareTrees(survey, builder, interest, around))];
+  const loose = await looseFiles(survey, builder, interest);
+  const piped = input.plain.map((manifest) => builder.placed({ ...manifest, layers: [] }));
+  const direct = { ...loose, objects: [...loose.objects, ...piped], isGiven: true };
+
+  const isExcluded = exclusions(run.config);
+  const scope: Scope = {
+    given: input.partial ? given : undefined,
+    isExcluded: (file) => !given.has(file) && isExcluded(file, false),
+    everyObject,
+  };
+  const destinations = (await destinationsOf({ clusters, others, direct }, root))
+    .map((destination) => ({ ...destination, applied: withinScope(destination.applied, scope) }))
+    .filter(({ applied }) => applied.length > 0);
+  const note = await ignoredNote(survey, (file) => given.has(file) && !interest.includes(file));
+  return {
+    clusters: destinations.map((destination) => clusterOf(destination, note)),
+    gaps: mergeAcrossClusters(destinations.flatMap(gapsOf)),
+  };
 }
 
-function isReleasePatch({ object }: Manifest): boolean {
-  const chart = valueAt(object, 'spec', 'chart', 'spec', 'sourceRef') ?? valueAt(object, 'spec', 'chartRef');
-  return isHelmRelease(object) && chart === undefined;
+function filesToSurvey(
+  { root, files, partial }: BuildInput,
+  repository: Repository,
+  { config }: Run,
+): string[] {
+  const mayBeBuilt = (file: string): boolean => {
+    const source = repository.fileAt(file);
+    return isKustomizationFile(source) || /fluxcd\.|\bHelmRelease\b/.test(textOf(source));
+  };
+  return partial && files.some(mayBeBuilt)
+    ? unique([...scanPaths([root], root, config).files, ...files])
+    : files;
+}
+
+async function ignoredNote(survey: Survey, isIgnored: (file: string) => boolean): Promise<string[]> {
+  const files = (await survey.search(/\bHelmRelease\b/, isIgnored))
+    .filter(({ manifests }) => manifests.some(({ object }) => isHelmRelease(object)))
+    .map(({ source }) => relative(survey.repository.root, source.file));
+  if (files.length === 0) return [];
+  return [
+    `Flux never sees ${counted(files.length, 'file')} with a HelmRelease that its ignore rules leave out: ${listed(files, 3)}.`,
+  ];
+}
+
+/** One entry for a fault that several clusters share. */
+function mergeAcrossClusters(gaps: Gap[]): Gap[] {
+  return [...groupBy(gaps, ({ clusters, ...gap }) => JSON.stringify(gap)).values()].map((same) => {
+    const clusters = unique(same.flatMap((gap) => gap.clusters ?? []));
+    return clusters.length > 0 ? { ...same[0], clusters } : same[0];
+  });
 }

@@ -1,21 +1,41 @@
-import { listAt } from '../../kube/fields.js';
-import type { Controller } from '../../model/controller.js';
+import { isHook } from '../../kube/helm-annotations.js';
+import { postRendersHooks, type Controller } from '../../model/controller.js';
+import type { Manifest } from '../../model/manifest.js';
 import type { Release, RenderedChart } from '../../model/release.js';
 import type { Run } from '../../model/run.js';
+import { overlayOf, patchObjects, withCommonMetadata } from './kustomize/overlay.js';
+import { itemsOf, partOf, writtenAs } from './kustomize/written.js';
+import { unknownSwitches } from './substitution/open-fields.js';
 
-/** The chart after the release's `postRenderers`. Call it before reading `chart.releases` from its objects. */
-export function postRender(
+/**
+ * The chart after the release's `postRenderers` and `commonMetadata`. Call it before reading releases from its objects.
+ * Throws an InputError if a patch does not apply, since the objects without it would be a guess.
+ */
+export async function postRender(
   release: Release,
   chart: RenderedChart,
-  _controller: Controller,
+  controller: Controller,
   run: Run,
 ): Promise<RenderedChart> {
-  run.signal?.throwIfAborted();
-  if (listAt(release.manifest.object, 'spec', 'postRenderers').length === 0) return Promise.resolve(chart);
-  const gap = {
-    code: 'post-render-failed',
-    reason: 'postRenderers were not applied',
-    subject: release.subject,
+  const spec = partOf(writtenAs(release.manifest), 'spec');
+  const overlays = itemsOf(spec, 'postRenderers')
+    .map((renderer) => overlayOf(partOf(renderer, 'kustomize')))
+    .filter(({ value }) => JSON.stringify(value) !== '{}');
+
+  const render = async (manifests: Manifest[]): Promise<Manifest[]> => {
+    let patched = manifests;
+    for (const overlay of overlays) patched = await patchObjects(patched, overlay, run);
+    return patched.map((manifest) => withCommonMetadata(manifest, spec));
   };
-  return Promise.resolve({ ...chart, gaps: [...chart.gaps, gap] });
+  const hooks = postRendersHooks(controller, release.manifest.object)
+    ? await render(chart.hooks)
+    : chart.hooks;
+  // A patch may make a hook of an object, or the reverse.
+  const all = [...(await render(chart.objects)), ...hooks];
+  return {
+    ...chart,
+    objects: all.filter(({ object }) => !isHook(object)),
+    hooks: all.filter(({ object }) => isHook(object)),
+    gaps: [...chart.gaps, ...unknownSwitches(release)],
+  };
 }

@@ -1,0 +1,89 @@
+import { dirname, relative, sep } from 'node:path';
+import { stringAt } from '../../../kube/fields.js';
+import { remembered } from '../../../model/collections.js';
+import type { Manifest } from '../../../model/manifest.js';
+import type { Run } from '../../../model/run.js';
+import { isInside, readText } from '../../../tools/files.js';
+import { gitRemotes } from '../../../tools/git.js';
+import { once } from '../../context.js';
+import { ancestorsOf } from '../../root.js';
+import type { Catalog } from '../catalog.js';
+import { FLUX_NAMESPACE } from '../kinds.js';
+import { cleanPath, isFile, type Artifact, type Place, type SourceFile } from './artifact.js';
+import { folderArtifact } from './folder.js';
+import { comparableUrl } from './mapped.js';
+import { withoutIgnored } from './source-ignore.js';
+
+/** The audited repository. */
+export class Repository {
+  private readonly all: Artifact;
+  private readonly remotes = once(() => gitRemotes(this.root));
+  private readonly views = new Map<string, Artifact>();
+
+  private constructor(readonly root: string) {
+    this.all = folderArtifact(root);
+  }
+
+  private static readonly ofRun = new WeakMap<Run, (root: string) => Repository>();
+
+  /** One for each run, so that a file is read once in it and afresh in the next. */
+  static at(root: string, run: Run): Repository {
+    const at = Repository.ofRun.get(run) ?? remembered((top: string) => new Repository(top));
+    Repository.ofRun.set(run, at);
+    return at(root);
+  }
+
+  placeOf(path: string): Place {
+    return { artifact: this.all, path: cleanPath(relative(this.root, path).replaceAll(sep, '/')) };
+  }
+
+  fileAt(file: string): SourceFile {
+    const entry = this.all.entry(this.placeOf(file).path);
+    // The user may name a pipe.
+    return isFile(entry) ? entry : { file, text: once(() => readText(file)) };
+  }
+
+  /** What a source with this `spec.ignore` offers of the folder `top`. */
+  offered(top: string, specIgnore = ''): Artifact {
+    const key = JSON.stringify([top, specIgnore]);
+    const view = this.views.get(key) ?? withoutIgnored(this.below(top), specIgnore);
+    this.views.set(key, view);
+    return view;
+  }
+
+  private below(top: string): Artifact {
+    const prefix = this.placeOf(top).path;
+    const whole = (path: string): string => cleanPath(`${prefix}/${path}`);
+    return {
+      entry: (path) => (path.startsWith('/') ? 'outside' : this.all.entry(whole(path))),
+      list: (folder) => this.all.list(whole(folder)),
+    };
+  }
+
+  /** The folder that `path` starts from: the root, or else one above `holder` where a repository lies inside another. */
+  topFor(path: string, holder: () => string | undefined): string | undefined {
+    const holds = (top: string): boolean =>
+      (this.below(top).entry(cleanPath(path)) ?? 'outside') !== 'outside';
+    if (holds(this.root)) return this.root;
+    const folders = ancestorsOf(dirname(holder() ?? this.root));
+    return folders.filter((folder) => isInside(this.root, folder)).findLast(holds);
+  }
+
+  /**
+   * Whether a source is this repository: it has the URL of one of its git remotes, or of the source that Flux was
+   * bootstrapped from. Undefined where no source of the cluster is known to be.
+   */
+  async isSource({ object }: Manifest, catalog: Catalog): Promise<boolean | undefined> {
+    const ownUrls = await this.ownUrls(catalog);
+    return ownUrls.size === 0 ? undefined : ownUrls.has(comparableUrl(stringAt(object, 'spec', 'url') ?? ''));
+  }
+
+  private readonly ownUrls = remembered(async (catalog: Catalog): Promise<Set<string>> => {
+    const remotes = (await this.remotes()).map(comparableUrl);
+    const urls = catalog.ofKind('GitRepository').flatMap(({ object }) => {
+      const url = comparableUrl(stringAt(object, 'spec', 'url') ?? '');
+      return object.metadata.name === FLUX_NAMESPACE || remotes.includes(url) ? [url] : [];
+    });
+    return new Set(urls);
+  });
+}

@@ -1,0 +1,80 @@
+import { describeRef, groupKindOf, identityOf, refOf } from '../../../kube/object.js';
+import { groupBy, unique, uniqueBy } from '../../../model/collections.js';
+import type { Controller } from '../../../model/controller.js';
+import type { Gap } from '../../../model/finding.js';
+import type { ClusterManifests } from '../../../model/inventory.js';
+import type { Manifest } from '../../../model/manifest.js';
+import { isHelmRelease } from '../../../model/release.js';
+import { withoutHarmlessUnknowns } from '../substitution/open-fields.js';
+import type { Applied } from './builder.js';
+
+/** Everything that goes to one cluster. */
+export interface Destination {
+  name?: string;
+  applied: Applied[];
+  controller: Controller;
+  /** Sources from elsewhere in the repository, for its releases to refer to. */
+  borrowed?: Manifest[];
+}
+
+export function clusterOf(
+  { name, applied, controller, borrowed = [] }: Destination,
+  notes: string[],
+): ClusterManifests {
+  const finish = ({ object, locate, assumptions = [] }: Manifest, caveat?: string): Manifest => {
+    if (!isHelmRelease(object)) return { object, locate, assumptions };
+    const release = { object, locate, assumptions: caveat ? [caveat, ...assumptions] : assumptions };
+    return withoutHarmlessUnknowns(release, controller);
+  };
+  const parts = applied.map((part) => ({
+    ...part,
+    objects: part.objects.map((built) => finish(built, part.caveat)),
+  }));
+  const own = distinct(parts.flatMap(({ objects }) => objects));
+  const defined = new Set(own.map(identityIn));
+  return {
+    name,
+    controller,
+    objects: [
+      ...uniqueBy(borrowed, identityIn).filter((manifest) => !defined.has(identityIn(manifest))),
+      ...own,
+    ],
+    kustomizations: parts.flatMap(({ kustomization, objects, gaps }) =>
+      kustomization ? [{ manifest: kustomization, objects, isIncomplete: gaps.length > 0 }] : [],
+    ),
+    assumptions: unique([...applied.flatMap(({ assumptions }) => assumptions), ...notes]),
+  };
+}
+
+export function identityIn({ object }: Manifest): string {
+  return identityOf(refOf(object));
+}
+
+/** Two Kustomizations may apply one object. Where they disagree about a release both forms stay, since either may win. */
+function distinct(manifests: Manifest[]): Manifest[] {
+  return [...groupBy(manifests, identityIn).values()].flatMap((forms) =>
+    forms.length > 1 && isHelmRelease(forms[0].object)
+      ? uniqueBy(forms, ({ object }) => JSON.stringify(object))
+      : forms.slice(-1),
+  );
+}
+
+export function gapsOf({ name, applied }: Destination): Gap[] {
+  const gaps = applied.flatMap((part) => [...part.gaps, ...part.objects.flatMap(unexpanded)]);
+  return name === undefined ? gaps : gaps.map((gap) => ({ ...gap, clusters: [name] }));
+}
+
+/** flux-operator makes objects from a ResourceSet's templates and inputs, which often exist only in the cluster. */
+function unexpanded({ object, locate }: Manifest): Gap[] {
+  if (groupKindOf(object) !== 'ResourceSet.fluxcd.controlplane.io') return [];
+  if (!/(helm|kustomize)\.toolkit\.fluxcd\.io\/v/.test(JSON.stringify(object.spec ?? {}))) return [];
+  return [
+    {
+      code: 'resource-set',
+      reason: `${describeRef(refOf(object))} makes HelmReleases or Kustomizations from templates, which holdfast does not expand.`,
+      help: 'Pipe the output of `flux-operator build resourceset` into `holdfast audit -`, or use `holdfast audit --cluster`.',
+      subject: refOf(object),
+      ...locate(),
+    },
+  ];
+}

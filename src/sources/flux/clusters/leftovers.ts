@@ -1,0 +1,116 @@
+import { dirname } from 'node:path';
+import { stringAt } from '../../../kube/fields.js';
+import { isKubeObject } from '../../../kube/object.js';
+import type { Gap } from '../../../model/finding.js';
+import type { Manifest } from '../../../model/manifest.js';
+import { isHelmRelease } from '../../../model/release.js';
+import { gapFrom } from '../../context.js';
+import type { SourceFile } from '../artifact/artifact.js';
+import { objectsIn } from '../file-objects.js';
+import { isFragment, mayLeadToRelease } from '../kinds.js';
+import type { BuiltObject } from '../kustomize/build-folder.js';
+import { documentsOf } from '../kustomize/written.js';
+import type { Applied, Builder } from './builder.js';
+import { grow, type Surroundings, type Tree } from './grow.js';
+import { isKustomizationFile, textOf, type Survey } from './survey.js';
+
+/** Which of the files that no Flux tree holds are worth reading. */
+export interface Interest {
+  /** It lies under the given paths, and Flux would not ignore it. */
+  includes: (file: string) => boolean;
+  isNamed: (file: string) => boolean;
+  /** All objects are wanted, and not only releases and what they may depend on. */
+  everyObject: boolean;
+}
+
+/** Builds the kustomizations that nothing includes. */
+export async function bareTrees(
+  survey: Survey,
+  builder: Builder,
+  interest: Interest,
+  around: Surroundings,
+): Promise<Tree[]> {
+  const growing: Promise<Tree>[] = [];
+  for (const { source, folder, reach, isWhole } of await survey.kustomizations()) {
+    if (survey.isCovered(source.file)) continue;
+    const files = [...reach].map((file) => survey.repository.fileAt(file));
+    if (![source, ...files].some(({ file }) => interest.includes(file))) continue;
+    survey.cover([source, ...files]);
+    // Without the kustomization that it is meant for, a component's patches have nothing to patch.
+    if (isComponent(source)) continue;
+    // What it could not read may hold anything.
+    const isWanted =
+      interest.everyObject || interest.isNamed(source.file) || !isWhole || files.some(couldMatter);
+    if (!isWanted) continue;
+    growing.push(grow({ folder, head: source.file }, survey, builder, around));
+  }
+  const trees = await Promise.all(growing);
+  // A release that the kustomization beside it does not list.
+  const isHosted = (file: string): boolean => interest.includes(file) && around.hostOf(file) !== undefined;
+  const unlisted = (await survey.search(/\bHelmRelease\b/, isHosted))
+    .filter(({ manifests }) => manifests.some(({ object }) => isHelmRelease(object) && !isFragment(object)))
+    .map(({ source: { file } }) =>
+      grow({ folder: dirname(file), only: [file], head: file }, survey, builder, around),
+    );
+  return [...trees, ...(await Promise.all(unlisted))];
+}
+
+function isComponent(source: SourceFile): boolean {
+  return /^kind: *["']?Component\b/m.test(textOf(source));
+}
+
+/** Even with no release near, these say something about the charts in the tree. */
+function couldMatter(source: SourceFile): boolean {
+  return /fluxcd\.|helm\.sh\/hook|\bkind["']?: *["']?(HelmRelease|PackageSource|StorageClass)\b/.test(
+    textOf(source),
+  );
+}
+
+/** The objects of the files that nothing builds, each as it is written. */
+export async function looseFiles(survey: Survey, builder: Builder, interest: Interest): Promise<Applied> {
+  const sources = survey
+    .uncovered()
+    .filter((source) => interest.includes(source.file) && !isKustomizationFile(source));
+  const wantsAll = interest.everyObject || sources.some((source) => mayLeadToRelease(textOf(source)));
+  const objects: BuiltObject[][] = [];
+  const gaps: Gap[] = [];
+  for (const source of sources) {
+    const isNamed = interest.isNamed(source.file);
+    let isReadable = false;
+    try {
+      const looksLikeManifest = /\bapiVersion\b/.test(source.text());
+      isReadable = true;
+      if (!isNamed && !(looksLikeManifest && (wantsAll || couldMatter(source)))) continue;
+      const manifests = await objectsIn(source, builder.options.run);
+      const kept = manifests.filter(({ object }) => isNamed || !isFragment(object));
+      objects.push(kept.map((manifest) => builder.placed({ ...manifest, source, layers: [] })));
+      gaps.push(...namelessReleases(source, manifests));
+    } catch (error) {
+      const gap = gapFrom(error, 'invalid-manifest', 'This file cannot be read');
+      if (isNamed || !isReadable || isWorthReporting(source, interest)) gaps.push(gap);
+    }
+  }
+  return { objects: objects.flat(), gaps, assumptions: [] };
+}
+
+/** Many YAML files that do not parse are templates for other tools. */
+function isWorthReporting(source: SourceFile, { everyObject }: Interest): boolean {
+  const text = textOf(source);
+  const isManifest = /^apiVersion:/m.test(text) && /^kind:/m.test(text) && !/\{\{|\{%|<%/.test(text);
+  return (
+    /\bkind["']?: *["']?HelmRelease\b/.test(text) || mayLeadToRelease(text) || (everyObject && isManifest)
+  );
+}
+
+/** A release without a name is no Kubernetes object, and would be passed over in silence. */
+function namelessReleases(source: SourceFile, manifests: readonly Manifest[]): Gap[] {
+  const written = source.text().match(/^kind: *["']?HelmRelease\b/gm)?.length ?? 0;
+  if (written <= manifests.filter(({ object }) => object.kind === 'HelmRelease').length) return [];
+  return documentsOf(source)
+    .filter(({ value }) => stringAt(value, 'kind') === 'HelmRelease' && !isKubeObject(value))
+    .map(({ locate }) => ({
+      code: 'invalid-manifest',
+      reason: 'This HelmRelease lacks an apiVersion or a metadata.name.',
+      ...locate(),
+    }));
+}

@@ -1,0 +1,121 @@
+import { basename, dirname } from 'node:path';
+import { remembered } from '../../../model/collections.js';
+import { InputError, MachineError } from '../../../model/errors.js';
+import type { Manifest } from '../../../model/manifest.js';
+import type { Run } from '../../../model/run.js';
+import type { Place, SourceFile } from '../artifact/artifact.js';
+import type { Repository } from '../artifact/repository.js';
+import { objectsIn } from '../file-objects.js';
+import { KUSTOMIZATION_FILES } from '../kustomize/references.js';
+import { stageTop } from '../kustomize/stage-folder.js';
+import { Stage } from '../kustomize/stage.js';
+
+/** What a build would read, found without running a program or making a connection. */
+interface Preview {
+  reach: Set<string>;
+  /** Nothing of it is missing, remote or refused. */
+  isWhole: boolean;
+}
+
+interface KustomizationFile extends Preview {
+  source: SourceFile;
+  folder: string;
+  isTop: boolean;
+}
+
+/** The repository's YAML files, and which of them a build has accounted for. */
+export class Survey {
+  readonly sources: SourceFile[];
+  private readonly covered = new Set<string>();
+  private readonly preview = remembered((folder: string) => previewOf(this.repository.placeOf(folder)));
+
+  constructor(
+    files: readonly string[],
+    readonly repository: Repository,
+    private readonly run: Run,
+  ) {
+    this.sources = files.map((file) => repository.fileAt(file));
+  }
+
+  cover(files: Iterable<SourceFile>): void {
+    for (const { file } of files) this.covered.add(file);
+  }
+
+  isCovered(file: string): boolean {
+    return this.covered.has(file);
+  }
+
+  uncovered(): SourceFile[] {
+    return this.sources.filter(({ file }) => !this.isCovered(file));
+  }
+
+  /** None for a broken file, which is reported by whoever reads it in earnest. */
+  objectsOf(source: SourceFile): Promise<Manifest[]> {
+    return objectsIn(source, this.run).catch((error: unknown) => unlessInputError(error, []));
+  }
+
+  /** The objects of the uncovered files whose text matches. */
+  search(
+    pattern: RegExp,
+    among: (file: string) => boolean = () => true,
+  ): Promise<{ source: SourceFile; manifests: Manifest[] }[]> {
+    const matching = this.uncovered().filter(
+      (source) => pattern.test(textOf(source)) && !isKustomizationFile(source) && among(source.file),
+    );
+    return Promise.all(matching.map(async (source) => ({ source, manifests: await this.objectsOf(source) })));
+  }
+
+  /** Every file that a build of this folder would read. */
+  async reachOf(folder: string): Promise<Set<string>> {
+    return (await this.preview(folder)).reach;
+  }
+
+  /** The uncovered kustomizations, beginning with those that no other one includes. */
+  async kustomizations(): Promise<KustomizationFile[]> {
+    const found = await Promise.all(
+      this.uncovered()
+        .filter(isKustomizationFile)
+        .map(async (source) => ({
+          source,
+          folder: dirname(source.file),
+          ...(await this.preview(dirname(source.file))),
+        })),
+    );
+    const included = new Set(
+      found.flatMap(({ source, reach }) => [...reach].filter((file) => file !== source.file)),
+    );
+    return found
+      .map((entry) => ({ ...entry, isTop: !included.has(entry.source.file) }))
+      .sort((a, b) => Number(b.isTop) - Number(a.isTop));
+  }
+}
+
+/** A file of that name may also hold a Flux Kustomization, or anything else. */
+export function isKustomizationFile(source: SourceFile): boolean {
+  const isOther = /^apiVersion: *["']?(?!kustomize\.config)\w/m;
+  return KUSTOMIZATION_FILES.includes(basename(source.file)) && !isOther.test(textOf(source));
+}
+
+/** Empty for a file that cannot be read. */
+export function textOf(source: SourceFile): string {
+  try {
+    return source.text();
+  } catch (error) {
+    return unlessInputError(error, '');
+  }
+}
+
+async function previewOf(place: Place): Promise<Preview> {
+  const stage = new Stage();
+  const isStaged = await stageTop(stage, place, {}).then(
+    () => true,
+    (error: unknown) => unlessInputError(error, false),
+  );
+  const reach = new Set([...stage.sources.values()].map(({ file }) => file));
+  return { reach, isWhole: isStaged && stage.gaps.length + stage.remotes.length === 0 };
+}
+
+function unlessInputError<Fallback>(error: unknown, fallback: Fallback): Fallback {
+  if (error instanceof InputError && !(error instanceof MachineError)) return fallback;
+  throw error;
+}

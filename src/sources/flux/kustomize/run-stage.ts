@@ -1,0 +1,93 @@
+import { mappingAt, stringAt, valueAt } from '../../../kube/fields.js';
+import { isKubeObject, type KubeObject } from '../../../kube/object.js';
+import { InputError } from '../../../model/errors.js';
+import { parseManifests } from '../../../model/parse-manifests.js';
+import type { Run } from '../../../model/run.js';
+import { parseYaml } from '../../../model/yaml.js';
+import { kustomizeBuild, kustomizeVersion } from '../../../tools/kustomize.js';
+import { memoUnlessSecret } from '../file-objects.js';
+import type { Edit } from './edits.js';
+import type { Stage } from './stage.js';
+
+/** Speaks only of staged names, so that it holds for the same content in any folder. */
+export interface StageOutput {
+  objects: KubeObject[];
+  /** Resources that were left out because they are not YAML. */
+  broken: { name: string; reason: string; line?: number }[];
+  /** Kustomize's error, if it gave up. */
+  failure?: string;
+}
+
+const FLUX_KIND = /^(HelmRelease|Kustomization|(Git|Helm|OCI)Repository)$/;
+const LONGEST_FAILURE = 400;
+
+export async function runStage(stage: Stage, run: Run): Promise<StageOutput> {
+  const key = ['build', await kustomizeVersion(), [...stage.files]];
+  const [top = ''] = stage.layers.keys();
+  const build = async (files: ReadonlyMap<string, string>): Promise<Omit<StageOutput, 'broken'>> => {
+    const result = await kustomizeBuild(
+      needsSchema(stage) ? files : withEmptySchema(files, top),
+      top,
+      run.signal,
+    );
+    if ('error' in result) return { objects: [], failure: causeIn(result.error) };
+    return { objects: parseManifests(result.output, 'kustomize').map(({ object }) => object) };
+  };
+  return memoUnlessSecret(run, key, async () => {
+    const first = await build(stage.files);
+    if (first.failure === undefined) return { ...first, broken: [] };
+    const { files, broken } = withOnlyObjects(stage);
+    const isChanged = [...files].some(([path, text]) => text !== stage.files.get(path));
+    return { ...(isChanged ? await build(files) : first), broken };
+  });
+}
+
+/** Only a merge into one of Kubernetes' own kinds consults its schema. Flux's kinds are not in it. */
+function needsSchema({ layers }: Stage): boolean {
+  const mayHitBuiltIn = ({ mode, path, target }: Edit): boolean =>
+    mode === 'merge' && path.length === 0 && !FLUX_KIND.test(stringAt(target, 'kind') ?? '');
+  return [...layers.values()].some(
+    ({ parts, edits }) => parts.some(({ value }) => valueAt(value, 'openapi')) || edits().some(mayHitBuiltIn),
+  );
+}
+
+/** Loading the built-in schema is four fifths of a small build's time. */
+function withEmptySchema(files: ReadonlyMap<string, string>, top: string): Map<string, string> {
+  const name = `${top}/kustomization.yaml`;
+  const kustomization = {
+    ...mappingAt(JSON.parse(files.get(name) ?? '{}')),
+    openapi: { path: 'schema.json' },
+  };
+  return new Map(files)
+    .set(name, JSON.stringify(kustomization))
+    .set(`${top}/schema.json`, '{"definitions":{}}');
+}
+
+/** One file that is no manifest should not hide the releases beside it. */
+function withOnlyObjects(stage: Stage): { files: Map<string, string>; broken: StageOutput['broken'] } {
+  const files = new Map(stage.files);
+  const broken: StageOutput['broken'] = [];
+  for (const [path, text] of stage.files) {
+    const name = path.slice(path.indexOf('/') + 1);
+    if (!stage.resources.has(name)) continue;
+    try {
+      const values = parseYaml(text, name).map(({ value }) => value);
+      const objects = parseManifests(text, name).map(({ object }) => JSON.stringify(object));
+      if (!values.every(isKubeObject)) files.set(path, objects.join('\n---\n'));
+    } catch (error) {
+      if (!(error instanceof InputError)) throw error;
+      broken.push({ name, reason: error.message, line: error.location?.line });
+      files.set(path, '');
+    }
+  }
+  return { files, broken };
+}
+
+/** The innermost cause, cut where Kustomize starts to quote its input, which may be a Secret. */
+function causeIn(error: string): string {
+  const innermost = (error.split(/^error: /im).at(-1) ?? '')
+    .split(/recursed accumulation of path '[^']*': /)
+    .at(-1);
+  const [cause = ''] = (innermost ?? '').split(/\n|[{"`]|\[patch|map\[|(?<=(?:literal|env) source)/);
+  return cause.slice(0, LONGEST_FAILURE).replace(/[\s:]+$/, '');
+}

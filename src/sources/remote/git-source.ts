@@ -1,0 +1,65 @@
+import { mkdirSync, readFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { stringAt } from '../../kube/fields.js';
+import { InputError } from '../../model/errors.js';
+import { writeAtomically } from '../../tools/files.js';
+import { gitArchive, gitTags } from '../../tools/git.js';
+import { lastingScratch } from '../../tools/scratch.js';
+import { readArchive } from '../charts/archive.js';
+import { SizeBudget } from '../charts/file.js';
+import { download, type Downloaded } from './downloads.js';
+import { HELP, Unavailable, type Access } from './unavailable.js';
+
+const unpacked = new WeakMap<Downloaded, Promise<Downloaded>>();
+
+/** The files of a git repository at a GitRepository's `ref`, in a folder that lasts as long as the process. */
+export async function fetchRepository(url: string, ref: unknown, access: Access): Promise<Downloaded> {
+  // A path or a file:// URL would bring in files from this machine.
+  if (!/^((https?|ssh|git):\/\/|[\w.]+@)\w/.test(url)) {
+    throw new Unavailable(`${url} is not the http, https or ssh URL of a git repository`, HELP.unsupported);
+  }
+  // Flux's order of precedence.
+  const field = ['commit', 'name', 'semver', 'tag', 'branch'].find((name) => stringAt(ref, name)) ?? 'branch';
+  const wanted = stringAt(ref, field) ?? 'master';
+  const { signal } = access.run;
+  const revision = async (): Promise<string> => {
+    if (field === 'semver') return `refs/tags/${await newestTag(await gitTags(url, signal), wanted)}`;
+    return { tag: `refs/tags/${wanted}`, branch: `refs/heads/${wanted}` }[field] ?? wanted;
+  };
+  const archive = await download(
+    {
+      what: `${url} at ${wanted}`,
+      url,
+      key: ['git', field, wanted],
+      isPinned: field === 'commit' || field === 'tag',
+      fetch: async () => gitArchive(url, await revision(), signal),
+    },
+    access,
+  );
+  const folder = unpacked.get(archive) ?? unpack(archive);
+  unpacked.set(archive, folder);
+  return folder;
+}
+
+async function newestTag(tags: string[], range: string): Promise<string> {
+  const { default: semver } = await import('semver');
+  const tag = semver.maxSatisfying(tags, range.replaceAll(',', ' '), { loose: true });
+  if (tag === null) throw new InputError('no git tag is in that range');
+  return tag;
+}
+
+/** Links are left out, as source-controller leaves them out. */
+async function unpack({ path, assumptions }: Downloaded): Promise<Downloaded> {
+  const files = await readArchive(readFileSync(path), path, new SizeBudget(path));
+  return { path: layOut(files.map(({ name, read }) => [name, read()])), assumptions };
+}
+
+/** Writes files into a folder that lasts as long as the process. */
+export function layOut(files: Iterable<[path: string, content: string | Uint8Array]>): string {
+  const folder = lastingScratch();
+  for (const [path, content] of files) {
+    mkdirSync(dirname(join(folder, path)), { recursive: true });
+    writeAtomically(join(folder, path), content);
+  }
+  return folder;
+}

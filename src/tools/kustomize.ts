@@ -1,0 +1,67 @@
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { remembered } from '../model/collections.js';
+import { InputError, MachineError, MissingProgramError } from '../model/errors.js';
+import { LIMITS } from '../model/limits.js';
+import { onFreeCore } from './cores.js';
+import { fileError } from './files.js';
+import { missingProgram, runProgram } from './process.js';
+import { withScratch } from './scratch.js';
+
+const PROGRAMS = [
+  { program: 'kustomize', build: 'build', versionArgs: ['version'] },
+  { program: 'kubectl', build: 'kustomize', versionArgs: ['version', '--client'] },
+];
+
+const findOnPath = remembered(async (PATH: string | undefined) => {
+  for (const candidate of PROGRAMS) {
+    try {
+      const { stdout } = await runProgram(candidate.program, candidate.versionArgs, { env: { PATH } });
+      return { ...candidate, version: stdout.trim() };
+    } catch (error) {
+      if (!(error instanceof MissingProgramError)) throw error;
+    }
+  }
+  throw missingProgram('kustomize');
+});
+
+/** Of `kustomize`, or else of the one inside `kubectl`. */
+export async function kustomizeVersion(): Promise<string> {
+  return (await findOnPath(process.env.PATH)).version;
+}
+
+/**
+ * Builds `folder` among `files`, in a scratch folder. Kustomize's defaults stay on: no plugin, no Helm, and no file from
+ * outside a kustomization's own folder. Throws an InputError if it runs past a limit.
+ */
+export async function kustomizeBuild(
+  files: ReadonlyMap<string, string>,
+  folder: string,
+  signal?: AbortSignal,
+): Promise<{ output: string } | { error: string }> {
+  const { program, build } = await findOnPath(process.env.PATH);
+  return onFreeCore(() =>
+    withScratch(async (scratch) => {
+      writeAll(scratch, files);
+      const { exitCode, stdout, stderr } = await runProgram(program, [build, join(scratch, folder)], {
+        env: { GIT_ALLOW_PROTOCOL: 'none' },
+        timeoutSeconds: LIMITS.kustomizeSeconds,
+        signal,
+      });
+      if (exitCode === null) throw new InputError(stderr || `${program} was stopped`);
+      return exitCode === 0 ? { output: stdout } : { error: stderr.replaceAll(`${scratch}/`, '') };
+    }),
+  );
+}
+
+function writeAll(scratch: string, files: ReadonlyMap<string, string>): void {
+  try {
+    for (const [path, text] of files) {
+      mkdirSync(dirname(join(scratch, path)), { recursive: true });
+      writeFileSync(join(scratch, path), text);
+    }
+  } catch (error) {
+    const { message, location } = fileError('write to it', dirname(scratch), error);
+    throw new MachineError(message, location);
+  }
+}
