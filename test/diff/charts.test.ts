@@ -24,7 +24,7 @@ describe('a chart', () => {
     const files = db({ 'app.yaml': templated(deployment('v<<.Chart.Version>>')) });
     const report = await compare(files, bumped(files));
     expect(brief(report)).toEqual(['error upgrade-hits-immutable-field Deployment/web']);
-    expect(report.findings[0]).toMatchObject({ file: 'new/charts/db/templates/app.yaml', line: 6 });
+    expect(report.findings[0]).toMatchObject({ file: 'new/charts/db/templates/app.yaml', line: 8 });
   });
 
   it('is rendered with the values that the user gives', async () => {

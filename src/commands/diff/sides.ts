@@ -94,7 +94,7 @@ async function twoRevisions(options: SourceOptions, base: string, scratch: strin
       root: copy,
       top: copy,
       options: { ...options, values },
-      run: movedRun(run, root, copy),
+      run: { ...movedRun(run, root, copy), cwd: nearestFolder(old(run.cwd)) },
     },
     after: { paths: paths.filter(existsSync), root, top: root, options, run },
   };
