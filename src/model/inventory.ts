@@ -14,6 +14,14 @@ export interface AppliedKustomization {
   isIncomplete?: boolean;
 }
 
+/** What a tool or a person applies, with no Flux Kustomization behind it. */
+export interface AppliedDirectly {
+  /** The kustomization's folder. Undefined for loose files and standard input. */
+  folder?: string;
+  /** Two files may each define one object, for different environments. */
+  objects: Manifest[];
+}
+
 /** What is applied to one cluster, before any chart is rendered. */
 export interface ClusterManifests {
   /** Undefined for files and charts that no Flux entry point leads to. */
@@ -22,6 +30,7 @@ export interface ClusterManifests {
   /** Everything that no chart renders, HelmReleases included. */
   objects: Manifest[];
   kustomizations: AppliedKustomization[];
+  direct?: AppliedDirectly[];
   assumptions: string[];
 }
 
