@@ -22,28 +22,29 @@ export const CUT = Symbol('cut');
  *
  * `intercept(rule)` clears `requests` and sets the rule, which sees each request as
  * `{ index, method, path, query, body, dryRun, writes }` along with `forward()`. It returns an answer,
- * `CUT`, or nothing to let the request through.
+ * `CUT`, or nothing to let the request through, with any change that it has made to `query`.
  */
 export async function startFaultProxy(cluster, kubeconfig = cluster.kubeconfig) {
   const agent = new Agent({ ca: cluster.ca, keepAlive: true });
   const requests = [];
   let rule;
 
-  async function forward({ method, url, headers }, body) {
-    const outgoing = httpsRequest(cluster.server + url, { method, headers, agent });
+  async function forward({ method, headers }, url, body) {
+    const outgoing = httpsRequest(url, { method, headers, agent });
     const [answer] = await once(outgoing.end(body), 'response');
     return { code: answer.statusCode, headers: answer.headers, body: await buffer(answer) };
   }
 
   async function serve(incoming, response) {
     const body = await buffer(incoming);
-    const { pathname: path, searchParams: query } = new URL(incoming.url, cluster.server);
+    const url = new URL(cluster.server + incoming.url);
+    const { pathname: path, searchParams: query } = url;
     const { method } = incoming;
     const dryRun = query.has('dryRun') || (method === 'DELETE' && body.includes('"dryRun"'));
     const writes = method !== 'GET' && !dryRun && !path.endsWith('reviews');
     const request = { index: requests.length, method, path, query, body: String(body), dryRun, writes };
     requests.push(request);
-    const passOn = () => forward(incoming, body);
+    const passOn = () => forward(incoming, url, body);
     const answer = (await rule?.(request, passOn)) ?? (await passOn());
     if (answer === CUT) response.destroy();
     else response.writeHead(answer.code, answer.headers).end(answer.body);

@@ -1,4 +1,4 @@
-import { formatPath, stringAt } from '../../kube/fields.js';
+import { formatPath, valueAt } from '../../kube/fields.js';
 import { isImmutableRefusal, refusedChanges } from '../../kube/immutable/refusals.js';
 import { IMMUTABLE_FIELDS } from '../../kube/immutable/table.js';
 import { groupKindOf, groupOf, refOf, type KubeObject } from '../../kube/object.js';
@@ -8,8 +8,9 @@ import type { Api } from '../../tools/api.js';
 import { attempt, isApiError, type StatusError } from '../../tools/api/errors.js';
 import { flagName, isNamedBy, type ApplyContext } from './context.js';
 import { disruptionsOf } from './disruptions.js';
+import { graft } from './field-sets.js';
 import { notesOn } from './notes.js';
-import { ownersToRestore } from './ownership.js';
+import { fieldsOf, isAuthor, ownersOf, ownersToRestore, type Author } from './ownership.js';
 import { rehearse } from './rehearsal.js';
 import { creatable, replacementFor } from './replacement.js';
 import { stepFor, type Step } from './step.js';
@@ -25,13 +26,16 @@ export async function planReplace(
   if (!isImmutableRefusal(desired, refusal.causes, crd)) return undefined;
 
   const next = replacementFor(desired, live, context.author);
-  const immutableFields = culprits(live, next, refusal, crd);
+  const changed = changedFields(live, next, context.author, crd);
+  const immutableFields =
+    changed.length > 0 ? changed : unique(refusal.causes.flatMap(({ field }) => field ?? []));
   const refuse = (reasons: string[], help?: string): Step =>
     stepFor(desired, 'refuse', { immutableFields, reasons, help });
   const subject = refOf(desired);
   const isAccepted = (names: string[]): boolean => names.some((name) => isNamedBy(name, subject));
 
-  const losses = replaceLosses(live, next, context.config);
+  // Keys that others added are carried over, but a manifest that lacks them was not written with them in mind.
+  const losses = replaceLosses(live, { ...desired, spec: next.spec }, context.config);
   const { obstacles, doubts } = await rehearse(live, next, context.api);
   if (obstacles.length > 0) return refuse([...obstacles, ...losses]);
   if (losses.length > 0 && !isAccepted(context.dangerousReplace))
@@ -62,11 +66,12 @@ async function definitionOf(object: KubeObject, api: Api): Promise<KubeObject | 
   return isApiError(crd) ? undefined : crd;
 }
 
-/** For a StatefulSet the server says only `spec`, so the table is asked first. */
-function culprits(live: KubeObject, next: KubeObject, refusal: StatusError, crd?: KubeObject): string[] {
+/** The table names fields exactly, where the server may say only `spec`. */
+function changedFields(live: KubeObject, next: KubeObject, author: Author, crd?: KubeObject): string[] {
   const changes = refusedChanges({ before: creatable(live), after: next, cluster: crd ? [crd] : [] });
-  const fields = changes.map(({ path }) => formatPath(path));
-  return fields.length > 0
-    ? fields
-    : unique(refusal.causes.flatMap((cause) => stringAt(cause, 'field') ?? []));
+  const authored = graft({}, live, fieldsOf(ownersOf(live).filter((owner) => isAuthor(owner, author))));
+  // What the cluster filled in, such as a claim's volume, is missing from every manifest.
+  return changes
+    .filter(({ path, after }) => after !== undefined || valueAt(authored, ...path) !== undefined)
+    .map(({ path }) => formatPath(path));
 }

@@ -1,0 +1,50 @@
+import { describe, expect, it } from 'vitest';
+import { readInput } from '../../src/cluster/apply/input.js';
+import { holdfast } from '../support/cli.js';
+import { toYaml, tree } from '../support/tree.js';
+import { configMap } from './support.js';
+
+const GOOD = toYaml(configMap('a', { key: 'value' }));
+const objectsIn = (stdin) => readInput({ paths: ['-'], stdin }, '.').map(({ object }) => object);
+
+describe("apply's input", () => {
+  it.each([
+    ['CRLF', GOOD.replaceAll('\n', '\r\n')],
+    ['a byte order mark', `\ufeff${GOOD}`],
+    ['UTF-16', Buffer.from(`\ufeff${GOOD}`, 'utf16le')],
+    ['empty documents', `---\n# nothing\n---\n${GOOD}---\n`],
+    ['a List', JSON.stringify({ apiVersion: 'v1', kind: 'List', items: [configMap('a', { key: 'value' })] })],
+  ])('reads the same with %s', (_, text) => {
+    expect(objectsIn(text)).toEqual([configMap('a', { key: 'value' })]);
+  });
+
+  it.each([
+    [
+      'an object without a name',
+      `${GOOD}---\napiVersion: v1\nkind: Secret\n`,
+      'in.yaml:8: this document has no metadata.name',
+    ],
+    [
+      'a document that is no object',
+      `${GOOD}---\nhello\n`,
+      'in.yaml:8: this document is not a Kubernetes object',
+    ],
+    [
+      'a kustomization',
+      'apiVersion: kustomize.config.k8s.io/v1beta1\nkind: Kustomization\n',
+      'kustomize build',
+    ],
+    ['broken YAML', 'a: [\n', 'invalid YAML'],
+    ['nothing at all', '# nothing\n', 'holds no objects'],
+  ])('stops at %s before it looks for a cluster', async (_, text, message) => {
+    const { code, stderr } = await holdfast(['apply', '-f', 'in.yaml'], { cwd: tree({ 'in.yaml': text }) });
+    expect(stderr).toContain(message);
+    expect(code).toBe(2);
+  });
+
+  it('names the object in memory that lacks a kind', () => {
+    expect(() => readInput({ objects: [configMap('a'), { apiVersion: 'v1' }] }, '.')).toThrow(
+      'objects[1] has no kind',
+    );
+  });
+});
