@@ -4,7 +4,7 @@ import { sarifFaults, undocumentedFields } from '../report/schemas.js';
 import { holdfast, PROJECT } from '../support/cli.js';
 import { chart, claim, helmRelease, object } from '../support/objects.js';
 import { toYaml, tree } from '../support/tree.js';
-import { deleteHook, UNINSTALLS_ON_UPGRADE } from './platform.js';
+import { deleteHook, RISKY, UNINSTALLS_ON_UPGRADE } from './platform.js';
 
 const PASSWORD = 'correct-horse';
 const ODD_NAME = 'x\x1b[2J\n::error::<img src=x>\u202e';
@@ -54,17 +54,17 @@ describe('formats, through the command line', () => {
     },
   );
 
-  it.each([['audit'], ['hooks'], ['diff', 'releases']])(
-    '%s prints JSON and SARIF as their schemas say',
-    async (...args) => {
-      const cwd = `${PROJECT}examples/platform`;
-      const paths = args[0] === 'diff' ? ['.', 'charts/tenant'] : [];
-      const print = async (format) =>
-        (await holdfast([args[0], ...paths, '--offline', `--format=${format}`], { cwd })).stdout;
-      const json = await print('json');
-      expect(JSON.parse(json).findings).not.toEqual([]);
-      expect(undocumentedFields(json)).toEqual([]);
-      expect(sarifFaults(await print('sarif'))).toEqual([]);
-    },
-  );
+  const example = `${PROJECT}examples/platform`;
+  it.each([
+    ['audit', () => [example]],
+    ['hooks', () => [example, '--replay=forbidden-1']],
+    ['diff', () => [tree(RISKY), tree({ ...RISKY, 'charts/db/templates/claim.yaml': claim('renamed') })]],
+  ])('%s prints JSON and SARIF as their schemas say', async (command, args) => {
+    const print = async (format) =>
+      (await holdfast([command, ...args(), '--offline', `--format=${format}`])).stdout;
+    const json = await print('json');
+    expect(JSON.parse(json).findings).not.toEqual([]);
+    expect(undocumentedFields(json)).toEqual([]);
+    expect(sarifFaults(await print('sarif'))).toEqual([]);
+  });
 });

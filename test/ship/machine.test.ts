@@ -5,9 +5,7 @@ import { which } from '../../scripts/programs/find.js';
 import { holdfast, MAIN } from '../support/cli.js';
 import { execute, waitFor } from '../support/processes.js';
 import { tree } from '../support/tree.js';
-import { RISKY } from './platform.js';
-
-const ENDLESS = '{{ range until 100000 }}{{ range until 100000 }}{{ end }}{{ end }}';
+import { ENDLESS_TEMPLATE, RISKY } from './platform.js';
 
 function auditInShell(script, env) {
   return execute('sh', ['-c', script, 'sh', process.execPath, MAIN, 'audit', '--offline'], {
@@ -38,7 +36,7 @@ describe('faults of the machine', () => {
     const renders = () => readFileSync(join(bin, 'helm.pids'), 'utf8').split('\n').filter(Boolean);
     const env = { TMPDIR: tree(), PATH: bin + delimiter + process.env.PATH };
     const run = holdfast(['audit', '--offline'], {
-      cwd: tree({ ...RISKY, 'charts/db/templates/slow.yaml': ENDLESS }),
+      cwd: tree({ ...RISKY, 'charts/db/templates/slow.yaml': ENDLESS_TEMPLATE }),
       env,
     });
     await waitFor('a render', () => renders().some(isRunning));

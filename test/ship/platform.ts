@@ -8,6 +8,8 @@ export const RISKY = {
   ...chart('charts/db', { 'claim.yaml': claim('data') }),
 };
 
+export const ENDLESS_TEMPLATE = '{{ range until 100000 }}{{ range until 100000 }}{{ end }}{{ end }}';
+
 export function deleteHook(script) {
   const annotations = { 'helm.sh/hook': 'post-delete' };
   const containers = [{ name: 'cleanup', image: 'kubectl', command: ['sh', '-c', script] }];
