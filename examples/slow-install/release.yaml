@@ -9,7 +9,7 @@ spec:
   timeout: 5s
   chart:
     spec:
-      chart: ./examples/slow-install/chart
+      chart: ./chart
       sourceRef:
         kind: GitRepository
         name: flux-system

@@ -1,10 +1,10 @@
-import { mappingAt, numberAt, stringAt, valueAt } from '../../kube/fields.js';
+import { mappingAt, numberAt, stringAt } from '../../kube/fields.js';
 import { isKept } from '../../kube/helm-annotations.js';
 import { identityOf, qualifiedName, refOf, type KubeObject } from '../../kube/object.js';
 import { deletionLoss } from '../../loss/deletion.js';
-import { claimsOf } from '../../loss/object-loss.js';
 import { merged, NO_LOSS } from '../../loss/report.js';
 import { scopeOf, type LossScope } from '../../loss/scope.js';
+import { claimsScaledAway } from '../../loss/stateful-claims.js';
 import { groupBy, unique, uniqueBy } from '../../model/collections.js';
 import { describeTarget, type Target } from '../../model/finding.js';
 import type { LossReport } from '../../model/loss.js';
@@ -98,17 +98,7 @@ async function scalingLoss(
   // A count that neither manifest states is someone else's, and stays. One that is taken out falls to 1.
   const stated = (object: KubeObject | undefined): number | undefined => numberAt(object, 'spec', 'replicas');
   const replicas = stated(after) ?? (stated(before) === undefined ? stated(live) : 1);
-  const staying = new Set(
-    claimsOf(
-      {
-        ...live,
-        spec: { ...mappingAt(live, 'spec'), replicas, ordinals: valueAt(after, 'spec', 'ordinals') },
-      },
-      0,
-      replicas,
-    ).map(describeTarget),
-  );
-  const lost = claimsOf(live, 0, stated(live)).filter((claim) => !staying.has(describeTarget(claim)));
+  const lost = claimsScaledAway(live, { ...after, spec: { ...mappingAt(after, 'spec'), replicas } });
   return {
     ...NO_LOSS,
     losses: lost.map((target) => ({

@@ -72,7 +72,7 @@ export async function deployObjections(
   const objections = await commonObjections(release, 'deploy', surroundings);
   for (const assumption of release.assumptions) {
     objections.push({
-      reason: `deploy assumes no value, and audit has to: ${assumption}`,
+      reason: `deploy assumes nothing, and this would have to be assumed: ${assumption}`,
       location: manifest.locate(),
     });
   }

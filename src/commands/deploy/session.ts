@@ -2,13 +2,15 @@ import { readLiveFlux } from '../../cluster/deploy/flux-owner.js';
 import { installOrder } from '../../cluster/deploy/order.js';
 import type { Surroundings } from '../../cluster/deploy/preflight.js';
 import type { Session } from '../../cluster/deploy/session.js';
+import { listAt, stringAt } from '../../kube/fields.js';
 import { DEPLOY_DEFAULTS, type ReleaseEvent } from '../../model/deployment.js';
 import { InputError } from '../../model/errors.js';
 import type { AppliedKustomization } from '../../model/inventory.js';
+import type { Manifest } from '../../model/manifest.js';
 import type { ConnectionOptions, SourceOptions } from '../../model/options.js';
 import type { Release } from '../../model/release.js';
 import type { Run } from '../../model/run.js';
-import { loadInventory } from '../../sources/inventory.js';
+import { findObject } from '../../sources/releases/scope.js';
 import { withApi, type Api } from '../../tools/api.js';
 import { openHelm } from '../../tools/helm-release.js';
 import { withScratch } from '../../tools/scratch.js';
@@ -84,6 +86,7 @@ async function readInput(
   const fromFlags = releaseFromFlags(options, run.cwd, namespace, needsCharts);
   if (fromFlags) return { releases: [fromFlags], kustomizations: [] };
 
+  const { loadInventory } = await import('../../sources/inventory.js');
   const inventory = await loadInventory({ ...options, namespace, kubeVersion: version }, run, {
     wantsRemoteChart: (release) => needsCharts && isChosen(release, only) && !release.policy.suspend,
     charts: 'none',
@@ -92,5 +95,17 @@ async function readInput(
   const cluster = clusterMeant(inventory, options.fluxCluster);
   assertAllRead(inventory, cluster?.name, only);
   if (!cluster?.releases.length) throw new InputError('the input holds no HelmRelease, and is not a chart.');
-  return cluster;
+  return {
+    ...cluster,
+    releases: cluster.releases.map((release) => withValuesAssumed(release, cluster.objects)),
+  };
+}
+
+/** A variable that is left open in a ConfigMap or Secret is left open in each release that reads it. */
+function withValuesAssumed(release: Release, objects: Manifest[]): Release {
+  const inherited = listAt(release.manifest.object, 'spec', 'valuesFrom').flatMap((entry) => {
+    const [kind = '', name = ''] = [stringAt(entry, 'kind'), stringAt(entry, 'name')];
+    return findObject(objects, kind, name, release.subject.namespace ?? 'default')?.assumptions ?? [];
+  });
+  return { ...release, assumptions: [...release.assumptions, ...inherited] };
 }

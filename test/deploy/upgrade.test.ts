@@ -1,0 +1,165 @@
+import { describe, expect, it } from 'vitest';
+import { claim, object } from '../support/objects.js';
+import { writeFiles } from '../support/tree.js';
+import { crd, database, grant, hookJob, service, settings, story, useCluster } from './support.js';
+
+const scene = useCluster();
+const CLAIMS = 'persistentvolumeclaims';
+const headless = [service({ clusterIP: 'None' }), database({ serviceName: 'db-headless' })];
+
+describe.concurrent('an upgrade that hits an immutable field', () => {
+  it('fails under helm upgrade, and succeeds under deploy with the pod and the claim intact', async () => {
+    const { write, deploy, helm, uid, get } = await scene();
+    write('db', [service(), database()]);
+    expect((await helm('install', 'db', 'charts/db', '--wait')).code).toBe(0);
+    const kept = () => Promise.all([uid('pods', 'db-0'), uid(CLAIMS, 'data-db-0')]);
+    const before = await kept();
+    write('db', headless);
+    expect(await helm('upgrade', 'db', 'charts/db')).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining('is invalid'),
+    });
+
+    const { code, release } = await deploy(['charts/db', '--release-name=db']);
+    expect({ code, steps: story(release) }).toEqual({ code: 0, steps: ['upgrade ok'] });
+    expect(release.replaced.map(({ kind }) => kind)).toEqual(['Service', 'StatefulSet']);
+    expect(before).not.toContain(undefined);
+    expect(await kept()).toEqual(before);
+    expect((await get('services', 'db')).spec.clusterIP).toBe('None');
+
+    // Helm still owns both: it can change them, take a field away, and delete them.
+    write('db', [
+      service({ clusterIP: 'None', ports: [{ port: 6432 }] }),
+      database({ serviceName: 'db-headless' }, 'postgres:17'),
+    ]);
+    expect(await helm('upgrade', 'db', 'charts/db')).toMatchObject({ code: 0 });
+    expect((await get('services', 'db')).spec.ports).toMatchObject([{ port: 6432 }]);
+    await helm('uninstall', 'db');
+    expect([await uid('services', 'db'), await uid('statefulsets', 'db')]).toEqual([undefined, undefined]);
+  });
+
+  it('is only described by a dry run', async () => {
+    const { write, deploy, uid, history } = await scene();
+    write('db', [service(), database()]);
+    expect((await deploy(['--dry-run'])).release).toMatchObject({ status: 'planned', next: 'install' });
+    expect(await history()).toEqual([]);
+    await deploy();
+    const before = await uid('services', 'db');
+    write('db', headless);
+    const { code, release } = await deploy(['--dry-run']);
+    expect({ code, ...release }).toMatchObject({
+      code: 0,
+      status: 'planned',
+      next: 'upgrade',
+      replaced: [{}, {}],
+    });
+    expect(await uid('services', 'db')).toBe(before);
+    expect(await history()).toEqual(['deployed']);
+  });
+
+  it('replaces nothing before the pre-upgrade hook has run', async () => {
+    const stage = await scene();
+    const { write, deploy, kubelet, namespace } = stage;
+    await grant(stage, ['get'], ['services']);
+    write('db', [service()]);
+    await deploy();
+    write('db', [
+      service({ clusterIP: 'None' }),
+      hookJob('look', 'pre-upgrade', 'kubectl get service db -o jsonpath={.spec.clusterIP}'),
+    ]);
+    expect(story((await deploy()).release)).toEqual(['upgrade ok']);
+    const seen = kubelet.runs
+      .filter(({ pod }) => pod.metadata.namespace === namespace)
+      .map(({ output }) => output);
+    expect(seen).toEqual([expect.stringMatching(/^10\./), 'None']);
+  });
+
+  it('stops before any write where a replace would lose data', async () => {
+    const { write, deploy, uid, history } = await scene();
+    write('db', [service(), claim('uploads')]);
+    await deploy();
+    const before = await uid('services', 'db');
+    const shared = claim('uploads');
+    shared.spec.accessModes = ['ReadWriteMany'];
+    write('db', [service({ clusterIP: 'None' }), shared]);
+    const { code, release } = await deploy();
+    expect(code).toBe(1);
+    expect(release.reason).toMatch(/can never succeed.*PersistentVolumeClaim .*uploads/);
+    expect(await uid('services', 'db')).toBe(before);
+    expect(await history()).toEqual(['deployed']);
+  });
+});
+
+describe.concurrent('an upgrade that would drop a data holder', () => {
+  it('is refused until the flag names the release', async () => {
+    const { write, deploy, get, history } = await scene();
+    write('db', [settings(), claim('uploads')]);
+    await deploy();
+    write('db', [settings()]);
+    const { code, release } = await deploy();
+    expect({ code, ...release }).toMatchObject({
+      code: 1,
+      status: 'refused',
+      destroys: [{ name: 'uploads', detail: '1Gi, reclaim policy Delete' }],
+    });
+    expect(await history()).toEqual(['deployed']);
+    expect((await deploy(['--dangerous-allow-data-loss=db'])).code).toBe(0);
+    expect((await get(CLAIMS)).items.filter(({ metadata }) => !metadata.deletionTimestamp)).toEqual([]);
+  });
+
+  it('goes ahead where the live object is marked keep', async () => {
+    const { write, deploy, cluster, namespace, uid } = await scene();
+    write('db', [settings(), claim('uploads')]);
+    await deploy();
+    await cluster.kubectl(['annotate', 'pvc/uploads', '-n', namespace, 'helm.sh/resource-policy=keep']);
+    write('db', [settings()]);
+    expect((await deploy()).code).toBe(0);
+    expect(await uid(CLAIMS, 'uploads')).toBeDefined();
+  });
+
+  it('is refused where scaling down deletes claims', async () => {
+    const { write, deploy } = await scene();
+    const scaled = (replicas) => [
+      database({ replicas, persistentVolumeClaimRetentionPolicy: { whenScaled: 'Delete' } }),
+    ];
+    write('db', scaled(2));
+    await deploy();
+    write('db', scaled(1));
+    expect((await deploy()).release).toMatchObject({ status: 'refused', destroys: [{ name: 'data-db-1' }] });
+  });
+});
+
+describe.concurrent('a release that can never succeed stops after one try', () => {
+  const blocked = hookJob('migrate', 'post-install,post-upgrade', 'exit 1', {
+    'helm.sh/hook-delete-policy': 'hook-succeeded',
+  });
+  it.each([
+    ['a template fails', '{{ fail "no licence" }}', 'install refused', 'no licence'],
+    ['an object is invalid', [service({ ports: [{ port: 99999 }] })], 'install fail', 'API server rejects'],
+    ['a kind is unknown', [object('example.com/v1', 'Gadget', 'one')], 'install refused', 'dependsOn'],
+    ['a failed hook will not be run again', [blocked], 'install fail', 'before-hook-creation'],
+  ])('when %s', async (_name, objects, step, reason) => {
+    const { write, deploy } = await scene();
+    write('web', objects);
+    const { code, release } = await deploy();
+    expect({ code, steps: story(release) }).toEqual({ code: 1, steps: [step] });
+    expect(release.reason).toContain(reason);
+  });
+});
+
+it("creates a chart's new CRDs on an upgrade, and replaces old ones only under CreateReplace", async () => {
+  const { write, deploy, cwd, cluster } = await scene();
+  const ship = (edition, spec) => {
+    write('web', [object('tools.example.com/v2', 'Widget', 'one')], spec);
+    writeFiles(cwd, { 'charts/web/crds/widgets.yaml': crd('tools.example.com', 'Widget', { edition }) });
+    return deploy();
+  };
+  const edition = async () => (await cluster.get('crd', 'widgets.tools.example.com')).metadata.labels.edition;
+  write('web', [settings()]);
+  await deploy();
+  expect(story((await ship('one')).release)).toEqual(['upgrade ok']);
+  await ship('two');
+  expect(await edition()).toBe('one');
+  await ship('three', { upgrade: { crds: 'CreateReplace' } });
+  expect(await edition()).toBe('three');
+});
