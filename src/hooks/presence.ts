@@ -1,3 +1,4 @@
+import { booleanAt, listAt, stringAt } from '../kube/fields.js';
 import {
   hookDeletePolicies,
   hookEvents,
@@ -9,6 +10,7 @@ import type { KubeObject } from '../kube/object.js';
 import { compareText } from '../model/collections.js';
 import type { Manifest } from '../model/manifest.js';
 import type { RenderedChart } from '../model/release.js';
+import { podSpecPath } from './pod.js';
 
 const EVENTS_OF_INSTALL = ['pre-install', 'post-install', 'pre-upgrade', 'post-upgrade'];
 
@@ -38,4 +40,19 @@ function isCreatedBefore(object: KubeObject, hook: KubeObject): boolean {
 
 export function presentDuring(hook: Manifest, event: DeleteEvent, chart: RenderedChart): Manifest[] {
   return [...chart.objects, ...chart.hooks].filter(({ object }) => !whyAbsent(object, hook.object, event));
+}
+
+/** Why the pod never starts, if it mounts one of the chart's ConfigMaps that is not there. */
+export function missingMount(hook: Manifest, event: DeleteEvent, chart: RenderedChart): string | undefined {
+  const names = listAt(hook.object, ...podSpecPath(hook), 'volumes')
+    .filter((volume) => !booleanAt(volume, 'configMap', 'optional'))
+    .map((volume) => stringAt(volume, 'configMap', 'name'));
+  for (const { object } of [...chart.objects, ...chart.hooks]) {
+    const why =
+      object.kind === 'ConfigMap' &&
+      names.includes(object.metadata.name) &&
+      whyAbsent(object, hook.object, event);
+    if (why) return `cannot start without the ConfigMap ${object.metadata.name}: ${why}`;
+  }
+  return undefined;
 }

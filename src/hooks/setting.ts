@@ -11,7 +11,7 @@ import { mergePatch } from './cluster/patch.js';
 import { MADE_UP } from './made-up.js';
 import { secretKeys } from './pod-environment.js';
 import { readPod, type Pod, type Source } from './pod.js';
-import { presentDuring } from './presence.js';
+import { missingMount, presentDuring } from './presence.js';
 
 /** All that a hook's runs depend on. It is the key of their cache, so it holds no path and no Secret's value. */
 export interface Setting {
@@ -35,6 +35,8 @@ export function settingOf(
 ): { setting: Setting; sources: Source[] } {
   const event = deleteEventOf(hook.object) ?? 'pre-delete';
   const { pod, sources } = readPod(hook, presentDuring(hook, event, chart));
+  const obstacle = missingMount(hook, event, chart);
+  for (const container of pod.containers) container.obstacle ??= obstacle;
   const { name: chartName, releaseName, namespace } = chart;
   const objects = chart.objects.map(({ object }) => installed(object, chart));
   const crds = chart.crds.map(({ object }) => withoutBulk(object));

@@ -58,6 +58,8 @@ const PORTABLE = {
   'exec ends the script': 'exec expr 1 - 1; echo a',
   'a nested shell sees only what is exported':
     'a=1; export b=2; c=3 sh -c \'echo "$a.$b.$c.$0.$1.$#"\' x y; sh -ec "false; echo a"; echo $?',
+  'the environment is handed on through every level':
+    'export a=1; echo x | xargs sh -c \'sh -c "echo \\$a"; env | grep ^a=\'',
   'a script in a file runs with its options':
     'printf "#!/bin/sh -e\\necho \\$1; false; echo b\\n" >s; chmod +x s; ./s a; echo $?; sh s c',
   'eval and dot run in the shell itself':

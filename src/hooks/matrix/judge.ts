@@ -69,10 +69,11 @@ function mishandled(run: PodRun, fault: Fault, baseline: Baseline): Problem[] {
     problems.push({ type: 'hides-failure', call });
   }
   if (!fault.call) return problems;
+  const isListOrDelete = culprit.verb === 'get' || culprit.verb === 'delete';
   const skipped = culprit.verb === 'delete' ? skippedDeletes(run, fault.call, missed) : [];
   if (skipped.length > 0)
     problems.push({ type: 'stops-early', call, skipped: skipped.map((each) => baseline.refTo(each)) });
-  if (run.exitCode !== 0 && !namesLeftover(run, fault.call, missed))
+  if (run.exitCode !== 0 && isListOrDelete && !namesLeftover(run, fault.call, missed))
     problems.push({ type: 'omits-leftover', call });
   return problems;
 }

@@ -38,8 +38,11 @@ function captures(text: string, pattern: RegExp): string[] {
   return [...text.matchAll(pattern)].map(([, captured = '']) => captured);
 }
 
+const LONGEST_FILTER = 2000;
+
 export function hintsFromTool(tool: string, args: readonly string[]): Hint[] {
   const text = args.join(' ');
+  if (text.length > LONGEST_FILTER) return [];
   if (tool.endsWith('grep')) return grepHints(tool, args);
   if (tool === 'sed')
     return captures(text, /(?:^|[\s;s])\/((?:\\.|[^/\\])+)\//g).map(/-\w*[Er]/.test(text) ? extended : basic);

@@ -9,6 +9,8 @@ export interface Mending {
   /** As bash does, and dash does not. */
   resetsErrexit: boolean;
   hasTrap: boolean;
+  /** Its variables are wanted once it has ended. */
+  needsVariables: boolean;
 }
 
 type Node = ScriptNode | StatementNode | CommandNode | { type: 'CommandSubstitution'; body: ScriptNode };
@@ -37,12 +39,17 @@ function firstCommand(
 }
 
 /** Changes the tree in place. */
-export function mend(node: unknown, mending: Mending): void {
+export function mend(script: ScriptNode, mending: Mending): void {
+  mendTree(script, mending);
+  if (mending.needsVariables) script.statements.push(...RECORD);
+}
+
+function mendTree(node: unknown, mending: Mending): void {
   if (typeof node !== 'object' || node === null) return;
   if ('statements' in node && isFileRead(node as ScriptNode)) return;
-  for (const child of Object.values(node)) mend(child, mending);
-  if (Array.isArray(node)) recordVariables(node, mending);
-  else if ('type' in node) mendNode(node as Node, mending);
+  for (const child of Object.values(node)) mendTree(child, mending);
+  if (Array.isArray(node) && mending.needsVariables) recordVariables(node, mending);
+  if ('type' in node) mendNode(node as Node, mending);
 }
 
 function mendNode(node: Node, { mayStopOnError, resetsErrexit }: Mending): void {

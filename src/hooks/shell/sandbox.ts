@@ -1,7 +1,6 @@
 import { posix } from 'node:path';
 import { Bash, decodeBytesToUtf8, defineCommand, type ExecResult } from 'just-bash';
 import { groupBy } from '../../model/collections.js';
-import { LIMITS } from '../../model/limits.js';
 import type { Cluster } from '../cluster/cluster.js';
 import { Endless, OverLimit, Unsupported } from '../halt.js';
 import type { Call, Interference } from '../kubectl/call.js';
@@ -10,10 +9,11 @@ import type { Container, Pod } from '../pod.js';
 import { Clock } from './clock.js';
 import { PodFiles } from './files.js';
 import type { Hint } from './hints.js';
+import { asOverLimit, assertWithinLimits, EXECUTION_LIMITS } from './limits.js';
 import { exited, quoted, type Context, type Machine, type Program } from './machine.js';
 import { BUNDLED_TOOLS, PROGRAMS } from './programs.js';
 import { compile, LAUNCHER, prepareScript, type Dialect } from './script.js';
-import { assertWithinLimits, onlyInImage } from './shells.js';
+import { exporting, unknownProgram } from './shells.js';
 import { decodeSite, encodeSite, SITE_VARIABLE, withoutSites, type Site } from './site.js';
 
 /** Something that the sandbox cannot do. `reason` completes "The hook …". */
@@ -36,19 +36,6 @@ export interface PodRun {
   hints: Hint[];
   obstacle?: Obstacle;
 }
-
-const EXECUTION_LIMITS = {
-  maxCommandCount: LIMITS.scriptSteps,
-  maxLoopIterations: LIMITS.scriptSteps,
-  maxAwkIterations: LIMITS.scriptSteps,
-  maxSedIterations: LIMITS.scriptSteps,
-  maxJqIterations: 10 * LIMITS.scriptSteps,
-  maxArrayElements: 10 * LIMITS.scriptSteps,
-  maxOutputSize: LIMITS.scriptOutputBytes,
-  maxStringLength: LIMITS.scriptOutputBytes,
-  maxLiveBytes: 16 * LIMITS.scriptOutputBytes,
-  maxExecutionTimeMs: 1000 * LIMITS.scriptSeconds,
-};
 
 /** A script that runs out of steps after making one call this often was polling. */
 const POLLS = 100;
@@ -162,8 +149,9 @@ class Execution {
       for (const folder of [cwd, '/tmp', ...folders]) machine.files.mkdirSync(folder, { recursive: true });
       for (const [path, text] of Object.entries(files))
         machine.files.writeFileSync(path, text, undefined, { mode: 0o755 });
-      machine.next = compile(quoted([LAUNCHER, ...argv]));
+
       const variables = { ...env, PATH: '/usr/bin:/bin', [SITE_VARIABLE]: encodeSite(site) };
+      machine.next = exporting(variables, compile(quoted([LAUNCHER, ...argv])));
       const result = await this.bash.exec(':', {
         env: variables,
         replaceEnv: true,
@@ -172,7 +160,7 @@ class Execution {
       assertWithinLimits(result);
       return result;
     } catch (error) {
-      this.stop(error, site);
+      this.stop(asOverLimit(error), site);
       return exited(1);
     }
   }
@@ -184,7 +172,7 @@ class Execution {
     try {
       return this.halt || alarm?.aborted ? exited(1) : await program(args, context, this.machine);
     } catch (error) {
-      if (!alarm?.aborted) this.stop(error, decodeSite(site));
+      if (!alarm?.aborted) this.stop(asOverLimit(error), decodeSite(site));
       return exited(1);
     }
   }
@@ -206,7 +194,7 @@ class Execution {
   private missed(path: string, programs: readonly string[]): void {
     const name = posix.basename(path);
     if (programs.includes(name) || path === `/usr/bin/${name}`) return;
-    if (path === `/bin/${name}`) this.stop(onlyInImage('runs', name));
+    if (path === `/bin/${name}`) this.stop(unknownProgram(name));
     else if (!this.misses.has(path)) this.misses.set(path, this.calls.length);
   }
 

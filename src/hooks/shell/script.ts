@@ -42,6 +42,8 @@ export function prepareScript(source: string, index: number | undefined, dialect
   if (nodes.some((node) => node.type === 'Statement' && node.background)) {
     throw new Unsupported('runs a command in the background, which the sandbox cannot do');
   }
+  if (dialect.isBash && /\bSECONDS\b/.test(source))
+    throw new Unsupported("reads $SECONDS, which does not follow the sandbox's clock");
   const siteOf = ({ pos }: Command): Site | undefined =>
     index === undefined
       ? undefined
@@ -50,10 +52,13 @@ export function prepareScript(source: string, index: number | undefined, dialect
   const marked = (from: number, to: number): string => withInsertions(source, insertions, from, to);
   const options = dialect.options.length > 0 ? `set ${dialect.options.join(' ')}\n` : '';
   const program = compile(options + marked(0, source.length));
+  const hasTrap = commands.some(({ name }) => name?.value === 'trap');
+  const comparands = nodes.flatMap(comparandsOf);
   mend(program, {
     mayStopOnError: /\bset\s[^\n;]*-(\w*e|o\s+errexit)/.test(options + source),
     resetsErrexit: dialect.isBash && !source.includes('inherit_errexit'),
-    hasTrap: commands.some(({ name }) => name?.value === 'trap'),
+    hasTrap,
+    needsVariables: hasTrap || comparands.length > 0,
   });
   return {
     program,
@@ -61,7 +66,7 @@ export function prepareScript(source: string, index: number | undefined, dialect
       .flatMap((node) => (node.type === 'Function' ? [`${marked(node.pos, node.end)}\n`] : []))
       .join(''),
     deletes: commands.filter(spellsDelete).flatMap((command) => siteOf(command) ?? []),
-    comparands: nodes.flatMap(comparandsOf),
+    comparands,
   };
 }
 

@@ -1,16 +1,25 @@
 import { posix } from 'node:path';
 import { decodeBytesToUtf8, latin1FromBytes, type ExecResult, type ScriptNode } from 'just-bash';
-import { LIMITS } from '../../model/limits.js';
-import { OverLimit, Unsupported } from '../halt.js';
+import { Unsupported } from '../halt.js';
 import { hintFromWord } from './hints.js';
+import { assertWithinLimits } from './limits.js';
 import { exited, inSequence, quoted, type Context, type Machine, type Program } from './machine.js';
 import { compile, type Dialect } from './script.js';
 import { SITE_VARIABLE } from './site.js';
 
 export const SHELLS = ['sh', 'bash', 'dash', 'ash'];
 
+const VARIABLE_NAME = /^[a-z_]\w*$/i;
+
 function inherited({ exportedEnv = {} }: Context): Record<string, string> {
-  return Object.fromEntries(Object.entries(exportedEnv).filter(([name]) => /^[a-z_]\w*$/i.test(name)));
+  return Object.fromEntries(Object.entries(exportedEnv).filter(([name]) => VARIABLE_NAME.test(name)));
+}
+
+/** just-bash does not hand on the environment that it was started with, unless told to. */
+export function exporting(env: Record<string, string>, program: ScriptNode): ScriptNode {
+  const names = Object.keys(env).filter((name) => VARIABLE_NAME.test(name));
+  const { statements } = compile(names.length > 0 ? `export ${names.join(' ')}` : '');
+  return { ...program, statements: [...statements, ...program.statements] };
 }
 
 interface Start {
@@ -29,21 +38,10 @@ async function execute(
   if (!context.exec) throw new Error('just-bash gave a command no way to start another');
   const { cwd } = context;
   const stdin = start.stdin ?? latin1FromBytes(context.stdin);
-  machine.next = program;
+  machine.next = exporting(start.env, program);
   const result = await context.exec(':', { ...start, replaceEnv: true, cwd, stdin, stdinKind: 'bytes' });
   assertWithinLimits(result);
   return result;
-}
-
-export function assertWithinLimits({ exitCode, stderr }: ExecResult): void {
-  const complaint = exitCode === 124 || exitCode === 126 ? (stderr.trimEnd().split('\n').at(-1) ?? '') : '';
-  if (!/executionLimits|limit exceeded|exceeded|too many|maximum/.test(complaint)) return;
-  if (/commands|iterations/.test(complaint))
-    throw new OverLimit(`runs past the limit of ${LIMITS.scriptSteps} steps`);
-  if (/deadline|time/.test(complaint))
-    throw new OverLimit(`runs past the limit of ${LIMITS.scriptSeconds} s`);
-  if (/depth/.test(complaint)) throw new OverLimit('nests its calls past the limit');
-  throw new OverLimit(`makes more output than the limit of ${LIMITS.scriptOutputBytes / 2 ** 20} MiB`);
 }
 
 /** Starts a program as the kernel would: by name, by path, or through its `#!` line. */
@@ -61,13 +59,13 @@ export async function launch(
     return execute(compile(quoted([program, ...args])), { env: inherited(context), stdin }, context, machine);
   }
   const text = name.includes('/') ? await machine.files.textOf(path) : undefined;
-  if (text === undefined) throw onlyInImage('runs', name);
+  if (text === undefined) throw unknownProgram(name);
   const interpreter = /^#! *(?:\S*\/env +)?(.*)/.exec(text)?.[1]?.trim().split(/ +/) ?? ['sh'];
   return launch([...interpreter, path, ...args], context, machine, stdin);
 }
 
-export function onlyInImage(verb: string, name: string): Unsupported {
-  return new Unsupported(`${verb} ${name}, which is in its image and not in the chart`);
+export function unknownProgram(name: string): Unsupported {
+  return new Unsupported(`runs ${name}, which is neither in the chart nor known to the sandbox`);
 }
 
 export function shell(name: string): Program {
@@ -79,7 +77,7 @@ export function shell(name: string): Program {
       return runScript(decodeBytesToUtf8(context.stdin), dialect, [name], context, machine);
     if (isInline) return runScript(first, dialect, rest.length > 0 ? rest : [name], context, machine);
     const source = await machine.files.textOf(posix.resolve(context.cwd, first));
-    if (source === undefined) throw onlyInImage('runs', first);
+    if (source === undefined) throw unknownProgram(first);
     return runScript(source, dialect, operands, context, machine);
   };
 }
@@ -122,8 +120,7 @@ async function runScript(
   machine.shells.push(own);
   try {
     const result = await execute(script.program, { env, signal }, context, machine);
-    // just-bash returns the variables only of a script that ran to its end.
-    const variables = result.env?.['#'] === undefined ? (own.variables ?? env) : result.env;
+    const variables = own.variables ?? env;
     machine.hints.push(
       ...script.comparands.flatMap(({ word, isRegex }) => hintFromWord(word, isRegex, variables) ?? []),
     );
