@@ -1,8 +1,11 @@
+import { unique } from '../model/collections.js';
 import { retriesByDefault } from '../model/controller.js';
+import { InputError } from '../model/errors.js';
 import type { Inventory } from '../model/inventory.js';
-import type { ReportOptions } from '../model/options.js';
+import type { ConnectionOptions, ReportOptions } from '../model/options.js';
 import type { Report } from '../model/report.js';
 import type { Run } from '../model/run.js';
+import { listed } from '../model/words.js';
 import { hookRules } from '../rules/hook/index.js';
 import { releaseRules } from '../rules/release/index.js';
 import { remediationGaps } from '../rules/release/remediation.js';
@@ -14,11 +17,14 @@ import { publish, type Results } from './publish.js';
 import { countNodes, releaseTree } from './release-tree.js';
 import { startRun } from './start-run.js';
 
-export type AuditOptions = ReportOptions;
+export interface AuditOptions extends ReportOptions, ConnectionOptions {
+  /** Read a live cluster instead of paths. `namespace` is then a filter. */
+  cluster?: boolean;
+}
 
 /** Finds every release and delete hook, and reports what a failure destroys. */
 export async function audit(options: AuditOptions = {}): Promise<Report> {
-  const examination = await examine(options);
+  const examination = await (options.cluster ? examineCluster(options) : examine(options));
   return publish(examination, examination.run, options);
 }
 
@@ -26,6 +32,18 @@ export async function audit(options: AuditOptions = {}): Promise<Report> {
 export async function examine(options: AuditOptions, givenRun?: Run): Promise<Examination> {
   const run = givenRun ?? (await startRun(options));
   return judgeInventory(await loadInventory(options, run, releaseNeeds(run)), run);
+}
+
+async function examineCluster(options: AuditOptions): Promise<Examination> {
+  if (options.paths?.length) throw new InputError('--cluster reads the cluster, and takes no path');
+  if (options.offline) throw new InputError('--cluster needs a connection, which --offline forbids');
+  // Nothing of a live cluster is written to disk.
+  const run = await startRun({ ...options, cache: false });
+  const { withApi } = await import('../tools/api.js');
+  const { loadLiveInventory } = await import('../sources/live/inventory.js');
+  return withApi(options, async (api) =>
+    judgeInventory(await loadLiveInventory(api, options, run, releaseNeeds(run)), run),
+  );
 }
 
 export interface Examination extends Results {
@@ -62,18 +80,26 @@ async function judgeInventory(inventory: Inventory, run: Run): Promise<Examinati
 
 /** Said only where some verdict rests on it. */
 function controllerAssumptions(judged: readonly JudgedRelease[]): string[] {
-  return judged.flatMap(({ controller, release, cluster }) => {
-    const { install, upgrade } = release.policy;
-    const where = cluster.name === undefined ? '' : ` in ${cluster.name}`;
-    const leansOnGate = retriesByDefault(controller) && !(install.strategy && upgrade.strategy);
-    const leansOnVersion =
-      leansOnGate || install.strategy === 'RetryOnFailure' || upgrade.strategy === 'RetryOnFailure';
-    return [
-      leansOnGate &&
-        `helm-controller${where} has DefaultToRetryOnFailure on, so an action with no strategy retries in place.`,
-      leansOnVersion &&
-        controller.version === undefined &&
-        `helm-controller${where} is the latest version; below v1.4 no strategy protects anything (--controller-version).`,
-    ].filter((sentence) => sentence !== false);
-  });
+  const strategiesOf = ({ release: { policy } }: JudgedRelease): (string | undefined)[] => [
+    policy.install.strategy,
+    policy.upgrade.strategy,
+  ];
+  const onGate = judged.filter(
+    (each) => retriesByDefault(each.controller) && strategiesOf(each).includes(undefined),
+  );
+  const retrying = [...onGate, ...judged.filter((each) => strategiesOf(each).includes('RetryOnFailure'))];
+  const onVersion = retrying.filter(({ controller }) => controller.version === undefined);
+  const say = (resting: JudgedRelease[], claim: string): string[] => {
+    const names = unique(resting.flatMap(({ cluster }) => cluster.name ?? []));
+    return resting.length === 0
+      ? []
+      : [`helm-controller${names.length > 0 ? ` in ${listed(names, 5)}` : ''} ${claim}`];
+  };
+  return [
+    ...say(onGate, 'has DefaultToRetryOnFailure on, so an action with no strategy retries in place.'),
+    ...say(
+      onVersion,
+      'is the latest version; below v1.4 no strategy protects anything (--controller-version).',
+    ),
+  ];
 }

@@ -37,12 +37,18 @@ export async function gatherEvidence(
     inventory.clusters.flatMap((cluster) => withDescendants(cluster.releases)).map(sourceOf),
   );
   const evidence = inventory.clusters.flatMap((cluster) => {
-    const scope = scopeOf(run, cluster);
-    const releases = [...withDescendants(cluster.releases), ...revealedReleases(cluster, installed)];
-    return releases.filter(isPicked).map(async (release) => ({
-      ...(await evidenceOn(release, cluster.controller, scope)),
-      cluster,
-    }));
+    const revealed = new Set(revealedReleases(cluster, installed));
+    // A chart that nothing installs is judged alone: what else the repository holds may never meet it.
+    const settings = [
+      { ...cluster, charts: [] },
+      ...cluster.charts.map(({ releases, objects }) => ({ releases, objects })),
+    ];
+    return settings.flatMap((setting, index) => {
+      const scope = scopeOf(run, setting);
+      return withDescendants(setting.releases)
+        .filter((release) => (index === 0 || revealed.has(release)) && isPicked(release))
+        .map(async (release) => ({ ...(await evidenceOn(release, cluster.controller, scope)), cluster }));
+    });
   });
   return Promise.all(evidence);
 }

@@ -79,7 +79,7 @@ export async function uninstallLoss(
     policy.disableHooks
       ? NO_LOSS
       : hooksLoss(chart, scope, (manifest) =>
-          deletionLoss(manifest, scope, { actor: 'It', underway: origin.underway }),
+          deletionLoss(manifest, scope, { actor: 'That', underway: origin.underway }),
         ),
     ...doomed.map((manifest) => deletionLoss(manifest, scope, deletion)),
   ]);

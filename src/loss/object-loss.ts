@@ -94,7 +94,9 @@ function bystandersOf(manifest: Manifest, scope: LossScope, deletion: Deletion):
   const { object } = manifest;
   const apart = (candidates: Manifest[], message: (name: string) => string): ChainLink[] =>
     candidates
-      .filter((other) => other !== manifest && !deletion.madeAlong?.has(other))
+      .filter(
+        (other) => other !== manifest && !deletion.madeAlong?.has(other) && scope.coexist(manifest, other),
+      )
       .map((other) => link(message(describeRef(refOf(other.object))), other.locate(['kind'])));
   const defined = kindDefinedBy(object);
   const inside = [

@@ -1,3 +1,5 @@
+import { isDeepStrictEqual } from 'node:util';
+import { valueAt } from '../kube/fields.js';
 import { groupKindOf, identityOf, refOf, type KubeObject } from '../kube/object.js';
 import { groupBy } from '../model/collections.js';
 import type { AppliedKustomization, ClusterInventory } from '../model/inventory.js';
@@ -20,6 +22,8 @@ export interface LossScope {
   ofKind: (groupKind: string) => Manifest[];
   inNamespace: (namespace: string) => Manifest[];
   withIdentity: (identity: string) => Manifest[];
+  /** Whether two known objects are in one cluster, and do not come from copies of one release. */
+  coexist: (a: Manifest, b: Manifest) => boolean;
 }
 
 export function scopeOf(run: Run, cluster: Partial<ClusterInventory> = {}): LossScope {
@@ -37,16 +41,27 @@ export function scopeOf(run: Run, cluster: Partial<ClusterInventory> = {}): Loss
   };
   const byObject = new Map(releases.map((release) => [release.manifest.object, release]));
   const byIdentity = new Map(releases.map((release) => [identityOf(release.subject), release]));
+  const owners = new Map(
+    releases.flatMap((release) => (chartOf(release)?.objects ?? []).map((manifest) => [manifest, release])),
+  );
   return {
     run,
     live: cluster.live,
     liveReader: cluster.liveReader,
     releaseOf: ({ object }) => byObject.get(object) ?? byIdentity.get(identityOf(refOf(object))),
     kustomizations: cluster.kustomizations ?? [],
+    coexist: (a, b) => canCoexist(owners.get(a), owners.get(b)),
     ofKind: index(groupKindOf),
     inNamespace: index((object) => object.metadata.namespace),
     withIdentity: index((object) => identityOf(refOf(object))),
   };
+}
+
+/** Loose files often hold one release twice, for two environments. A `kubeConfig` sends a release elsewhere. */
+function canCoexist(a: Release | undefined, b: Release | undefined): boolean {
+  if (a && b && a !== b && identityOf(a.subject) === identityOf(b.subject)) return false;
+  const destination = (release?: Release): unknown => valueAt(release?.manifest.object, 'spec', 'kubeConfig');
+  return isDeepStrictEqual(destination(a), destination(b));
 }
 
 /** How a deletion comes about. */

@@ -5,6 +5,8 @@ export const LIMITS = {
   fileBytes: 32 * MIB,
   yamlAliases: 10_000,
   yamlDepth: 200,
+  /** About 13 MB of CRDs. */
+  yamlTokens: 2_000_000,
   unpackedChartBytes: 100 * MIB,
   chartFiles: 20_000,
   templateDepth: 200,

@@ -1,8 +1,9 @@
-import { isAlias, isMap, isNode, isScalar, isSeq, LineCounter, parseAllDocuments } from 'yaml';
+import { Composer, isAlias, isMap, isNode, isScalar, isSeq, LineCounter } from 'yaml';
 import type { Document, Pair, Tags, YAMLMap } from 'yaml';
 import type { FieldPath } from '../kube/fields.js';
 import { InputError, messageOf } from './errors.js';
 import { LIMITS } from './limits.js';
+import { boundedSyntax } from './yaml-tokens.js';
 
 export interface YamlDocument {
   value: unknown;
@@ -23,8 +24,8 @@ export const KUBERNETES_YAML = { version: '1.1', customTags: kubernetesTags, uni
 export function parseYaml(text: string, file: string): YamlDocument[] {
   const lines = new LineCounter();
   const lineAt = (offset: number): number => lines.linePos(offset).line;
-  const options = { ...KUBERNETES_YAML, lineCounter: lines, prettyErrors: false, logLevel: 'error' } as const;
-  const documents = parseAllDocuments(text, options).map((document): YamlDocument => {
+  const composer = new Composer({ ...KUBERNETES_YAML, logLevel: 'error' });
+  const documents = [...composer.compose(boundedSyntax(text, file, lines))].map((document): YamlDocument => {
     const [fault] = document.errors;
     if (fault) throw new InputError(`invalid YAML: ${fault.message}`, { file, line: lineAt(fault.pos[0]) });
     const lineOf: YamlDocument['lineOf'] = (path = [], lineInValue) => {

@@ -43,7 +43,13 @@ export function runProgram(
   const { cwd, input, env, timeoutSeconds, signal } = options;
   return new Promise((resolve, reject) => {
     signal?.throwIfAborted();
-    const child = spawn(program, args, { cwd, env: { ...process.env, ...env }, signal });
+    // `helm template` catches SIGTERM and renders on.
+    const child = spawn(program, args, {
+      cwd,
+      env: { ...process.env, ...env },
+      signal,
+      killSignal: 'SIGKILL',
+    });
     running.add(child);
     const output = { stdout: [] as Buffer[], stderr: [] as Buffer[] };
     let bytes = 0;

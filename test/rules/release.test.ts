@@ -186,6 +186,31 @@ describe.concurrent('the severity of lost data', () => {
     expect(findings[0].chain.at(-1).message).toContain('apart from this release');
   });
 
+  it.each([
+    ['the same release for another environment', { 'staging.yaml': helmRelease('db', retries) }],
+    [
+      'a chart that nothing installs',
+      {
+        ...chart('charts/other', {
+          'copy.yaml': helmRelease('copy', { targetNamespace: 'apps', chart: helmRelease('db').spec.chart }),
+        }),
+      },
+    ],
+    [
+      'a release in another cluster',
+      {
+        'far.yaml': helmRelease('far', {
+          chart: helmRelease('db').spec.chart,
+          kubeConfig: { secretRef: { name: 'far' } },
+        }),
+      },
+    ],
+  ])('stays a warning when the claim is also in %s', async (_, files) => {
+    expect(new Set(brief(await auditOf([claim('data')], retries, { files })))).toEqual(
+      new Set([`warning ${CLAIM}`]),
+    );
+  });
+
   it('stays open when a binary hook might take more', async () => {
     expect(brief(await auditOf([claim('data'), hook('post-delete', ['/cleanup'])]))).toEqual([
       `warning ${CLAIM}`,
