@@ -30,8 +30,7 @@ function told({ steps, end }) {
   return `${story(steps)}: ${end}`;
 }
 
-async function agrees(cluster, flux, scenario, flags) {
-  const model = told(await predicted(scenario, flags));
+async function agrees(cluster, flux, scenario, model) {
   const real = await drive(cluster, flux, scenario).then(told, (error) => `not driven: ${messageOf(error)}`);
   if (real === model) console.log(`agree   ${scenario.id}: ${real}`);
   else console.log(`DIFFER  ${JSON.stringify(scenario)}\n  controller  ${real}\n  simulate    ${model}`);
@@ -41,12 +40,13 @@ async function agrees(cluster, flux, scenario, flags) {
 async function main(binary, crds, file, flags) {
   const scenarios = [...(file ? readScenarios(file) : []), ...randomScenarios(flags.random, flags.seed)];
   if (scenarios.length === 0) throw new Error('give a scenarios file, or --random');
+  const models = await pLimit(2).map(scenarios, (scenario) => predicted(scenario, flags).then(told));
   const cluster = await startControlPlane();
   try {
     const { featureGates } = flags;
     const flux = await startFlux(cluster, { binary: resolve(binary), crds, featureGates, charts: [CHART] });
-    const results = await pLimit(SIDE_BY_SIDE).map(scenarios, (scenario) =>
-      agrees(cluster, flux, scenario, flags),
+    const results = await pLimit(SIDE_BY_SIDE).map(scenarios, (scenario, index) =>
+      agrees(cluster, flux, scenario, models[index]),
     );
     console.log(`\n${results.filter(Boolean).length} of ${results.length} scenarios agree.`);
     if (results.includes(false)) process.exitCode = 1;

@@ -74,6 +74,17 @@ describe.concurrent('an upgrade that hits an immutable field', () => {
     expect(seen).toEqual([expect.stringMatching(/^10\./), 'None']);
   });
 
+  it('is replaced back by a rollback', async () => {
+    const { write, deploy, get } = await scene();
+    write('db', [service()]);
+    await deploy();
+    write('db', [service({ clusterIP: 'None' }), hookJob('check', 'post-upgrade', 'exit 1')], {
+      upgrade: { strategy: { name: 'RemediateOnFailure' }, remediation: { remediateLastFailure: true } },
+    });
+    expect(story((await deploy()).release)).toEqual(['upgrade fail', 'rollback ok']);
+    expect((await get('services', 'db')).spec.clusterIP).toMatch(/^10\./);
+  });
+
   it('stops before any write where a replace would lose data', async () => {
     const { write, deploy, uid, history } = await scene();
     write('db', [service(), claim('uploads')]);
@@ -84,7 +95,7 @@ describe.concurrent('an upgrade that hits an immutable field', () => {
     write('db', [service({ clusterIP: 'None' }), shared]);
     const { code, release } = await deploy();
     expect(code).toBe(1);
-    expect(release.reason).toMatch(/can never succeed.*PersistentVolumeClaim .*uploads/);
+    expect(release.reason).toMatch(/can never succeed\.\nPersistentVolumeClaim .*uploads/);
     expect(await uid('services', 'db')).toBe(before);
     expect(await history()).toEqual(['deployed']);
   });

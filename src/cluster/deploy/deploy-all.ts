@@ -62,6 +62,7 @@ export async function deployAll(
     const { install, policy, releaseName, targetNamespace } = release;
     if (policy.suspend || !install) return { ...result, status: 'skipped', reason: 'it is suspended.' };
 
+    result.notes.push(...(chartOf(release)?.assumptions ?? []));
     const names = (chartOf(release)?.objects ?? []).map(({ object }) => object.metadata.name);
     const redact = redactor(install.values, [releaseName, targetNamespace, ...names]);
     const work: DeployWork = {

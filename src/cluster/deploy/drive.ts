@@ -47,7 +47,7 @@ export async function drive(work: DeployWork): Promise<void> {
   let { state, history, wanted } = await findStart(work);
   let setback: StepResult | undefined;
   result.revision = history[0]?.revision;
-  result.skippedHooks = unfinishedInstallHooks(history);
+  result.skippedHooks = unfinishedInstallHooks(release, history);
 
   for (;;) {
     const decision = nextAction(rules, state);
@@ -65,7 +65,9 @@ export async function drive(work: DeployWork): Promise<void> {
     if (isRemediation && outcome !== 'ok') throw givingUp(`the ${action} failed`, step);
     if (!isRemediation) setback = outcome === 'ok' ? undefined : step;
     [state, history, wanted] = [afterAction(rules, state, action, outcome), step.history, undefined];
-    if (action === 'install' || action === 'uninstall') result.skippedHooks = unfinishedInstallHooks(history);
+    if (!setback) result.failedHooks = [];
+    if (action === 'uninstall') result.skippedHooks = [];
+    if (action === 'install') result.skippedHooks = unfinishedInstallHooks(release, history.slice(0, 1));
   }
 }
 

@@ -35,10 +35,12 @@ export function assertNothingLost(work: DeployWork, step: Step, loss: LossReport
     data.length > 0
       ? `the ${step} would destroy ${listed(data.map(describeTarget), 3)}.`
       : `what the ${step} would destroy cannot be judged. ${unknown}`;
-  if (work.mayLoseData(release)) return work.say(release, `going on as allowed, though ${verdict}`);
-  throw refusal(
-    `${verdict} If that is meant, pass --dangerous-allow-data-loss ${qualifiedName(release.subject)}`,
-  );
+  if (!work.mayLoseData(release)) {
+    throw refusal(
+      `${verdict} If that is meant, pass --dangerous-allow-data-loss ${qualifiedName(release.subject)}`,
+    );
+  }
+  work.say(release, `going on as allowed, though ${verdict}`);
 }
 
 /** The cluster as it is now around these objects, for the loss model. `unread` says what of it could not be read. */

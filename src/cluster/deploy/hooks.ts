@@ -4,6 +4,7 @@ import { describeRef, refOf, type KubeObject, type ObjectRef } from '../../kube/
 import { compareText } from '../../model/collections.js';
 import type { FailedHook } from '../../model/deployment.js';
 import { messageOf } from '../../model/errors.js';
+import type { Release } from '../../model/release.js';
 import type { Api } from '../../tools/api.js';
 import { recordedObjects, type RecordedHook, type ReleaseRecord } from '../../tools/helm-records.js';
 import { wasReleased, type History } from './history.js';
@@ -61,9 +62,9 @@ export async function whyHookBlocksRetry(api: Api, failed: KubeObject[]): Promis
 }
 
 /** The install hooks that will never have finished if the failed install is now completed as an upgrade. */
-export function unfinishedInstallHooks(history: History): ObjectRef[] {
+export function unfinishedInstallHooks({ policy }: Release, history: History): ObjectRef[] {
   const install = history.at(-1);
-  if (!install || history.some(wasReleased)) return [];
+  if (!install || policy.install.disableHooks || history.some(wasReleased)) return [];
   const onlyAtInstall = ({ events }: RecordedHook): boolean =>
     events.some((event) => event.endsWith('-install')) && !events.some((event) => event.endsWith('-upgrade'));
   return install.hooks

@@ -88,10 +88,11 @@ async function keepRenewed(
       await sleep(RENEW_SECONDS * 1000, undefined, { signal: done });
       const renewal = [isOurs, { op: 'replace', path: '/spec/renewTime', value: now() }];
       const answer = await attempt(api.patch(refOf(lease), renewal, { type: 'json' }));
-      if (hasReason(answer, 'Invalid')) return onLost();
+      if (hasReason(answer, 'Invalid')) break;
       // An uninstall may take the namespace, and the Lease with it.
       if (!(answer instanceof Error) || hasReason(answer, 'NotFound')) expiry.refresh();
     }
+    onLost();
   } catch {
     // Only an abort gets here.
   } finally {

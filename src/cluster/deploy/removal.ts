@@ -17,7 +17,7 @@ import { failedHook, runnableHooks } from './hooks.js';
 import { forEach, liveObject, objectsOf } from './live.js';
 import { hasFailed } from './readiness.js';
 import type { Work } from './session.js';
-import { refusal } from './stop.js';
+import { failure, refusal } from './stop.js';
 
 type Removal = Pick<UndeployedRelease, 'revision' | 'deletes' | 'keeps' | 'hooks' | 'destroys' | 'unknown'>;
 
@@ -63,6 +63,7 @@ export async function remove(work: Work, planned: UndeployedRelease): Promise<Un
       `revision ${record.revision} was stored after the plan was made. Run again to see the new one.`,
     );
   }
+  if (work.remaining() <= 0) throw failure('the deadline passed before its turn came.');
   const hooks = runnableHooks(record, ({ events }) => events.some((event) => event.endsWith('-delete')));
 
   work.say(release, 'uninstall begins');

@@ -8,6 +8,7 @@ import { preview, runAction, type Preview } from './helm-actions.js';
 import { isLocked, readHistory, rollbackTarget, unlock, type History } from './history.js';
 import { failedHook, runnableHooks, whyHookBlocksRetry } from './hooks.js';
 import { objectsOf } from './live.js';
+import { replaceStuck } from './replace-stuck.js';
 import type { DeployWork } from './session.js';
 import { failure } from './stop.js';
 import { upgrade } from './upgrade.js';
@@ -88,6 +89,7 @@ async function rollBack(
   if (!target) throw failure('there is no revision to roll back to.');
   const [from, to] = await Promise.all([objectsOf(work.api, latest), objectsOf(work.api, target)]);
   assertNothingLost(work, 'rollback', await changeLoss(work, 'rollback', { from, to }));
+  await replaceStuck(work, 'rollback', to);
   return runAction(work, 'rollback', target);
 }
 

@@ -23,7 +23,7 @@ export function failure(reason: string): ReleaseStop {
 
 /** How an error ends a release. One that is not about this release is thrown again. */
 export function endOf(error: unknown): { status: 'refused' | 'failed'; reason: string } {
-  const cause = error instanceof Error && error.name === 'AbortError' ? error.cause : error;
+  const cause = error instanceof Error && error.name === 'AbortError' ? (error.cause ?? error) : error;
   if (cause instanceof ReleaseStop) return { status: cause.status, reason: cause.message };
   if (cause instanceof UnreachableError)
     return { status: 'failed', reason: `${cause.message} Run again to carry on.` };

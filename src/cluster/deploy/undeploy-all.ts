@@ -49,12 +49,11 @@ async function planOne(
   const work: Work = { ...session, release, signal: session.run.signal, redact: (text) => text };
 
   const objections = await commonObjections(release, 'undeploy', surroundings);
-  if (policy.suspend)
-    objections.push({ reason: 'it is suspended.', location: release.manifest.locate(['spec', 'suspend']) });
   const refused = refusedFor(objections, session);
   if (refused) return { work, result: { ...result, ...refused } };
   const [record] = await readHistory(session.api, releaseName, targetNamespace);
   if (!record || record.status === 'uninstalled') return { work, result };
+  if (policy.suspend) return { work, result: { ...result, status: 'refused', reason: 'it is suspended.' } };
 
   const removal = await planRemoval(work, record);
   const names = [...removal.deletes, ...removal.destroys, ...removal.hooks.map(({ hook }) => hook)].map(
