@@ -1,0 +1,198 @@
+/**
+ * `audit --offline` beside a plain `helm template` loop over the same charts, against each target.
+ *
+ *   npx tsx bench/audit.ts <repository> [checkout|generated|version|tenfold]...
+ *
+ * The repository is copied first, so it is never changed. `tenfold` only runs when it is named.
+ */
+import { spawnSync } from 'node:child_process';
+import {
+  appendFileSync,
+  cpSync,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
+import { tmpdir } from 'node:os';
+import { basename, join, resolve } from 'node:path';
+import { MAIN } from '../test/support/cli.js';
+import { chart, claim, helmRelease, object } from '../test/support/objects.js';
+import { writeFiles } from '../test/support/tree.js';
+
+const PARTS = { checkout, generated, version, tenfold };
+const [repository, ...asked] = process.argv.slice(2);
+if (!repository || asked.some((name) => !(name in PARTS))) {
+  console.error(`usage: tsx bench/audit.ts <repository> [${Object.keys(PARTS).join('|')}]...`);
+  process.exit(2);
+}
+
+const scratch = mkdtempSync(join(tmpdir(), 'holdfast-bench-'));
+const folder = () => mkdtempSync(join(scratch, 'folder-'));
+const PEAK_FILE = join(scratch, 'peak');
+const PEAK_PROBE = join(scratch, 'peak.cjs');
+const rows = [];
+
+function seconds(work) {
+  const start = performance.now();
+  work();
+  return (performance.now() - start) / 1000;
+}
+
+function median(count, measure) {
+  return Array.from({ length: count }, measure).sort((a, b) => a - b)[count >> 1];
+}
+
+function audit(cwd, cache) {
+  let result;
+  const time = seconds(() => {
+    const args = ['--require', PEAK_PROBE, MAIN, 'audit', '--offline', '--format', 'json'];
+    const env = { ...process.env, XDG_CACHE_HOME: cache };
+    result = spawnSync(process.execPath, args, { cwd, env, encoding: 'utf8', maxBuffer: 2 ** 30 });
+  });
+  if (![0, 1, 3].includes(result.status)) throw new Error(`the audit failed: ${result.stderr}`);
+  return {
+    time,
+    megabytes: Number(readFileSync(PEAK_FILE, 'utf8')) / 1024,
+    report: JSON.parse(result.stdout),
+  };
+}
+
+function record(measurement, time, { megabytes, against, most } = {}) {
+  const ratio = against && time / against;
+  const isMet = ratio <= most && !(megabytes >= 500);
+  rows.push({
+    measurement,
+    seconds: time.toFixed(2),
+    'peak MB': megabytes?.toFixed(0) ?? '',
+    ratio: ratio?.toFixed(2) ?? '',
+    target: most ? `${most} (${isMet ? 'met' : 'MISSED'})` : '',
+  });
+}
+
+/** Without the subcharts below them. */
+function chartsIn(top) {
+  if (existsSync(join(top, 'Chart.yaml'))) return [top];
+  const folders = readdirSync(top, { withFileTypes: true }).filter((entry) => entry.isDirectory());
+  return folders.flatMap(({ name }) => chartsIn(join(top, name)));
+}
+
+function copyTo(target) {
+  cpSync(resolve(repository), target, {
+    recursive: true,
+    verbatimSymlinks: true,
+    filter: (path) => basename(path) !== '.git',
+  });
+  return target;
+}
+
+/** Changes what the chart prints, and so every digest of it. */
+function edit(path, mark) {
+  mkdirSync(join(path, 'templates'), { recursive: true });
+  appendFileSync(join(path, 'templates/benchmark.yaml'), `# ${mark}\n`);
+}
+
+function checkout() {
+  const [root, cache] = [copyTo(folder()), folder()];
+  const charts = chartsIn(root);
+  const loop = seconds(() =>
+    charts.forEach((path) => spawnSync('helm', ['template', path], { stdio: 'ignore' })),
+  );
+  record(`helm template of ${charts.length} charts`, loop);
+  const cold = audit(root, cache);
+  record('cold cache', cold.time, { ...cold, against: loop, most: 1 });
+  record(
+    'warm cache',
+    median(5, () => audit(root, cache).time),
+    { against: loop, most: 0.1 },
+  );
+
+  // Charts with a finding, since an edit to a chart that is never rendered would cost nothing.
+  const files = cold.report.findings.map(({ file }) => join(root, file));
+  const rendered = charts.filter((path) => files.some((file) => file.startsWith(`${path}/`)));
+  const edited = (rendered.length > 0 ? rendered : charts).slice(0, 7);
+  const times = edited.map((path) => (edit(path, 'edited'), audit(root, cache).time)).sort((a, b) => a - b);
+  record(`one chart edited, median of ${times.length}`, times[times.length >> 1], {
+    against: loop,
+    most: 0.2,
+  });
+  record('one chart edited, slowest', times.at(-1), { against: loop, most: 0.2 });
+}
+
+/** A Flux repository in which each release has its own values, and each tenth can lose its claim. */
+function generate(count) {
+  const sourceRef = { kind: 'GitRepository', name: 'flux-system', namespace: 'flux-system' };
+  const inFlux = (apiVersion, kind, name, spec) =>
+    object(apiVersion, kind, name, { metadata: { namespace: 'flux-system' }, spec });
+  const sync = (name, path) =>
+    inFlux('kustomize.toolkit.fluxcd.io/v1', 'Kustomization', name, {
+      interval: '5m',
+      path,
+      prune: true,
+      sourceRef,
+    });
+  const files = {
+    'clusters/main/flux-system/gotk-sync.yaml': [
+      inFlux('source.toolkit.fluxcd.io/v1', 'GitRepository', 'flux-system', {
+        url: 'https://git.example.com/platform',
+      }),
+      sync('flux-system', './clusters/main'),
+    ],
+  };
+  for (let index = 0; index < count; index++) {
+    const [team, app] = [`team-${Math.floor(index / 25)}`, `app-${Math.floor(index / 5)}`];
+    const install = index % 10 === 0 ? { remediation: { retries: 3 } } : {};
+    const spec = { chart: { spec: { chart: `./charts/${app}`, sourceRef } }, install, values: { index } };
+    Object.assign(files, chart(`charts/${app}`, { 'claim.yaml': claim('data-{{ .Values.index }}') }), {
+      [`clusters/main/${team}.yaml`]: sync(team, `./apps/${team}`),
+      [`apps/${team}/release-${index}.yaml`]: helmRelease(`release-${index}`, spec, { namespace: team }),
+    });
+  }
+  const root = folder();
+  writeFiles(root, files);
+  return root;
+}
+
+function generated() {
+  const [small, large] = [200, 2000].map((count) => {
+    const result = audit(generate(count), folder());
+    const { summary, findings } = result.report;
+    const losses = findings.filter(({ rule }) => rule === 'remediation-destroys-data').length;
+    if (summary.releases !== count || losses !== count / 10)
+      throw new Error(`saw ${summary.releases} releases and ${losses} losses`);
+    return result;
+  });
+  record('200 releases, cold', small.time, small);
+  record('2,000 releases, cold', large.time, { ...large, against: small.time, most: 12 });
+}
+
+function version() {
+  const timeOf = (...args) => median(21, () => seconds(() => spawnSync(process.execPath, args)));
+  const bare = timeOf('-e', '0');
+  record('node -e 0', bare);
+  record('holdfast --version', timeOf(MAIN, '--version'), { against: bare, most: 2 });
+}
+
+function tenfold() {
+  const [root, cache] = [folder(), folder()];
+  for (let copy = 0; copy < 10; copy++) {
+    // Equal charts would be rendered only once.
+    for (const path of chartsIn(copyTo(join(root, `copy-${copy}`)))) edit(path, `copy ${copy}`);
+  }
+  for (const state of ['cold', 'warm']) {
+    const result = audit(root, cache);
+    record(`ten copies, ${state}`, result.time, result);
+  }
+}
+
+try {
+  const write = `require('fs').writeFileSync(${JSON.stringify(PEAK_FILE)}, String(process.resourceUsage().maxRSS))`;
+  writeFileSync(PEAK_PROBE, `process.on('exit', () => ${write});`);
+  for (const name of asked.length > 0 ? asked : ['checkout', 'generated', 'version']) PARTS[name]();
+  console.table(rows);
+} finally {
+  rmSync(scratch, { recursive: true, force: true });
+}
