@@ -74,7 +74,7 @@ function* tokenize(template: string): Generator<Text | Action> {
     while (previous?.trimsAfter && start < end && isSpace(template[start])) start++;
     while (action?.trimsBefore && end > start && isSpace(template[end - 1])) end--;
     if (start < end) yield { type: 'text', text: template.slice(start, end), line: lineAt(start) };
-    if (action) yield { ...action, type: 'action', line: lineAt(action.start), lastLine: lineAt(action.end) };
+    if (action) yield { type: 'action', line: lineAt(action.start), lastLine: lineAt(action.end), ...action };
     previous = action;
   }
 }

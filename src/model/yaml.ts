@@ -4,6 +4,7 @@ import type { FieldPath } from '../kube/fields.js';
 import { InputError, messageOf } from './errors.js';
 import { LIMITS } from './limits.js';
 import { boundedSyntax } from './yaml-tokens.js';
+import { quickReader } from './yaml-quick.js';
 
 export interface YamlDocument {
   value: unknown;
@@ -20,8 +21,31 @@ function kubernetesTags(tags: Tags): Tags {
 
 export const KUBERNETES_YAML = { version: '1.1', customTags: kubernetesTags, uniqueKeys: false } as const;
 
+const readQuickly = quickReader(KUBERNETES_YAML);
+
 /** Every document that is not empty. Throws an InputError with the line of the first fault. */
 export function parseYaml(text: string, file: string): YamlDocument[] {
+  const values = readQuickly(text)?.filter((value) => value !== null && value !== undefined);
+  if (!values?.every((value) => isShallow(value))) return parseWithPositions(text, file);
+  // Most documents are never asked for a line.
+  let positioned: YamlDocument[] | undefined;
+  return values.map((value, index) => ({
+    value,
+    lineOf: (path, lineInValue) =>
+      (positioned ??= positionsIn(text, file))[index]?.lineOf(path, lineInValue) ?? 1,
+  }));
+}
+
+/** None for text that only the quick reader accepts. */
+function positionsIn(text: string, file: string): YamlDocument[] {
+  try {
+    return parseWithPositions(text, file);
+  } catch {
+    return [];
+  }
+}
+
+export function parseWithPositions(text: string, file: string): YamlDocument[] {
   const lines = new LineCounter();
   const lineAt = (offset: number): number => lines.linePos(offset).line;
   const composer = new Composer({ ...KUBERNETES_YAML, logLevel: 'error' });
@@ -44,15 +68,14 @@ export function parseYaml(text: string, file: string): YamlDocument[] {
 
 function plainValue(document: Document.Parsed): unknown {
   const value: unknown = document.toJS({ maxAliasCount: LIMITS.yamlAliases });
-  assertShallow(value, 0);
-  return value;
+  if (isShallow(value)) return value;
+  throw new Error(`nested deeper than the limit of ${LIMITS.yamlDepth}`);
 }
 
 /** Also stops an alias that contains itself. */
-function assertShallow(value: unknown, depth: number): void {
-  if (typeof value !== 'object' || value === null) return;
-  if (depth > LIMITS.yamlDepth) throw new Error(`nested deeper than the limit of ${LIMITS.yamlDepth}`);
-  for (const child of Object.values(value)) assertShallow(child, depth + 1);
+function isShallow(value: unknown, depth = 0): boolean {
+  if (typeof value !== 'object' || value === null) return true;
+  return depth <= LIMITS.yamlDepth && Object.values(value).every((child) => isShallow(child, depth + 1));
 }
 
 function descend(document: Document.Parsed, path: FieldPath): { offset: number; node?: unknown } {

@@ -1,16 +1,19 @@
 /** Charts rendered on their own: those that no release of the input installs, and those that the user names. */
 import { relative } from 'node:path';
+import { deleteEventOf } from '../kube/helm-annotations.js';
+import { groupBy } from '../model/collections.js';
 import type { Gap } from '../model/finding.js';
-import { readRelease, type Release, type RenderedChart } from '../model/release.js';
+import type { Manifest } from '../model/manifest.js';
+import { chartOf, isHelmRelease, withDescendants, type RenderedChart } from '../model/release.js';
 import { NotAChartError, type Chart } from './charts/chart.js';
 import { withRemoteDependencies } from './charts/dependencies.js';
-import { partsOf } from './charts/parts.js';
+
 import { renderChart, type Order } from './charts/render.js';
 import { dependencyGaps, notRendered, renderedChart } from './charts/rendered.js';
 import { mayPrintOne, surveyOf } from './charts/survey.js';
 import { mergeValues } from '../model/values.js';
 import { gapFrom, type Context } from './context.js';
-import { withChildren, withContents } from './releases/follow.js';
+import { withChildren } from './releases/follow.js';
 import type { Lineage } from './releases/lineage.js';
 import { unseenGap } from './reveal/describe.js';
 import { NOTHING_ASSUMED } from './reveal/world.js';
@@ -27,17 +30,60 @@ export interface LoneChart {
 
 const VALUES_HELP = 'give it values with --set or --values, or under `charts` in holdfast.yaml';
 
-/** One render for each set of values that it took. What stays out of sight goes to the context's gaps. */
+/** Each chart's renders, with the releases in them followed. What stays out of sight goes to the context's gaps. */
 export async function renderAlone(
-  lone: LoneChart,
+  charts: LoneChart[],
   lineage: Lineage,
   context: Context,
 ): Promise<RenderedChart[]> {
+  const follow = (chart: RenderedChart): Promise<RenderedChart> =>
+    withChildren(chart, { ...lineage, isProvisional: true }, context);
+  const later: RenderedChart[][] = [];
+  const followedFirst = await Promise.all(
+    charts.map(async (lone, index) => {
+      const renders = await renderOrExplain(lone, context);
+      const isOptional = context.needs.charts === 'relevant' && !isAskedFor(lone, context);
+      // A chart of several releases goes first: the charts that it installs may then need no render of their own.
+      if (!isOptional || renders.some((chart) => releasesIn(chart).length > 1))
+        return Promise.all(renders.map(follow));
+      later[index] = renders;
+      return [];
+    }),
+  );
+  const early = followedFirst.flat();
+  const installed = withDescendants(early.flatMap(({ releases }) => releases)).flatMap(
+    (release) => chartOf(release) ?? [],
+  );
+  const byChart = groupBy(installed, ({ location }) => location?.file);
+  const needed = later.flat().filter((chart) => addsTo(byChart.get(chart.location?.file), chart));
+  return [...early, ...(await Promise.all(needed.map(follow)))];
+}
+
+function releasesIn({ objects }: RenderedChart): Manifest[] {
+  return objects.filter(({ object }) => isHelmRelease(object));
+}
+
+/** Whether the render shows a release or a delete hook that the others of its chart do not. */
+function addsTo(others: RenderedChart[] | undefined, chart: RenderedChart): boolean {
+  const placesIn = (render: RenderedChart): string[] =>
+    [...releasesIn(render), ...render.hooks.filter(({ object }) => deleteEventOf(object))].map(({ locate }) =>
+      JSON.stringify(locate()),
+    );
+  const shown = others?.flatMap(placesIn);
+  return !shown || placesIn(chart).some((place) => !shown.includes(place));
+}
+
+function isAskedFor({ path, isNamed }: LoneChart, { run }: Context): boolean {
+  return isNamed || run.config.charts.some((entry) => entry.path === path);
+}
+
+/** One render for each set of values that it took. */
+async function renderOrExplain(lone: LoneChart, context: Context): Promise<RenderedChart[]> {
   try {
-    const chart = await context.open({ path: lone.path, origin: 'tree', bound: context.root });
-    const renders = await render(chart, lone, context);
-    return await Promise.all(
-      renders.map((each) => withChildren(each, { ...lineage, isProvisional: true }, context)),
+    return await render(
+      await context.open({ path: lone.path, origin: 'tree', bound: context.root }),
+      lone,
+      context,
     );
   } catch (error) {
     const isOtherArchive = error instanceof NotAChartError && !lone.isNamed;
@@ -49,11 +95,11 @@ export async function renderAlone(
 async function render(found: Chart, lone: LoneChart, context: Context): Promise<RenderedChart[]> {
   const { needs, run } = context;
   const survey = await surveyOf(found, run.memo);
-  const order = orderFor(lone, context);
-  const isAskedFor = lone.isNamed || run.config.charts.some(({ path }) => path === lone.path);
+  const order = orderFor(lone, survey.name, context);
+
   const mayMatter =
     needs.charts === 'all' || survey.mayHoldReleaseOrHook || mayPrintOne(JSON.stringify(order.values));
-  const isWanted = isAskedFor || (mayMatter && !lone.isInstalled);
+  const isWanted = isAskedFor(lone, context) || (mayMatter && !lone.isInstalled);
   const broken = found.lacks.map(({ gap }) => gap);
   if (survey.isLibrary || needs.wantsChart?.(lone.path) === false) return [];
   if (!isWanted && !survey.looksBroken) {
@@ -76,13 +122,15 @@ async function render(found: Chart, lone: LoneChart, context: Context): Promise<
 }
 
 function orderFor(
-  { path, takesFlags }: LoneChart,
+  { path, isNamed, takesFlags }: LoneChart,
+  name: string,
   { options, run, needs, root, ...context }: Context,
 ): Order {
   const configured = run.config.charts.filter((entry) => entry.path === path);
   const releaseName = (takesFlags ? options.releaseName : undefined) ?? configured.at(-1)?.releaseName;
   const namespace = configured.at(-1)?.namespace ?? options.namespace;
-  const before = context.assumedBefore(relative(root, path));
+  // Two versions of a chart that the user names lie at different paths.
+  const before = context.assumedBefore(isNamed ? `chart ${name}` : relative(root, path));
   return {
     releaseName: releaseName ?? 'release-name',
     namespace: namespace ?? 'default',
@@ -98,22 +146,7 @@ function orderFor(
     starts: before.length > 0 ? before : needs.charts === 'all' ? [NOTHING_ASSUMED] : [],
     reveals: true,
     unknown: [],
+    watched: [],
     holdsSecrets: false,
   };
-}
-
-/** For `deploy`: a chart that the user names, as the HelmRelease that would install it. */
-export async function releaseOfChart(path: string, lineage: Lineage, context: Context): Promise<Release> {
-  const { options, root, userValues: values } = context;
-  const chart = await withRemoteDependencies(
-    await context.open({ path, origin: 'tree', bound: root }),
-    context,
-  );
-  const metadata = {
-    name: options.releaseName ?? partsOf(chart)[0].name,
-    namespace: options.namespace ?? 'default',
-  };
-  const object = { apiVersion: 'helm.toolkit.fluxcd.io/v2', kind: 'HelmRelease', metadata, spec: {} };
-  const release = readRelease({ object, locate: () => ({ file: path }) });
-  return withContents(release, chart, { values, unknown: [], holdsSecrets: false }, lineage, context);
 }

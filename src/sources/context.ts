@@ -3,7 +3,7 @@ import { InputError, MachineError } from '../model/errors.js';
 import type { Gap } from '../model/finding.js';
 import type { SourceOptions } from '../model/options.js';
 import type { Assumed, Release } from '../model/release.js';
-import type { Run } from '../model/run.js';
+import type { Memo, Run } from '../model/run.js';
 import type { Chart, ChartPlace } from './charts/chart.js';
 import type { Needs } from './needs.js';
 import type { Components } from './releases/package-source.js';
@@ -12,8 +12,8 @@ import type { Components } from './releases/package-source.js';
 export interface ChartUse {
   release: Release;
   chart: Chart;
-  /** It may hold a HelmRelease or a delete hook. */
-  holdsMore: boolean;
+  /** The command asked for it. */
+  isWanted: boolean;
   isProvisional: boolean;
 }
 
@@ -23,12 +23,13 @@ export interface Context {
   run: Run;
   needs: Needs;
   root: string;
-  /** What a chart's path may start from: the root first, then folders inside it that may be repositories too. */
-  bases: string[];
+
   /** From `--values` and `--set`. */
   userValues: Mapping;
   /** Takes what could not be looked at and belongs to no release. */
   gaps: Gap[];
+  /** The run's memo, in front of which equal work is done once even with the cache off. */
+  memo: Memo;
   noteUse: (use: ChartUse) => void;
   /** What templates are told that the cluster serves. */
   apiVersions: () => Promise<string[]>;
@@ -37,7 +38,7 @@ export interface Context {
   open: (place: ChartPlace) => Promise<Chart>;
   /** Of the repository's PackageSource files. */
   components: () => Promise<Components>;
-  /** What the other side of a comparison assumed, by a chart's path from the root or a release's identity. */
+  /** What the other side of a comparison assumed, by a chart's path from the root, `chart <name>` or a release's identity. */
   assumedBefore: (key: string) => Assumed[];
   /** Reports progress around one chart's render. */
   track: <Result>(render: Promise<Result>) => Promise<Result>;

@@ -1,4 +1,3 @@
-import { statSync } from 'node:fs';
 import { basename, dirname, relative, resolve } from 'node:path';
 import { listAt, stringAt, type Mapping } from '../kube/fields.js';
 import { BUILT_IN_KINDS, kindDefinedBy } from '../kube/kinds.js';
@@ -8,11 +7,12 @@ import { InputError } from '../model/errors.js';
 import type { ClusterManifests, Inventory } from '../model/inventory.js';
 import type { SourceOptions } from '../model/options.js';
 import { chartOf, withDescendants, type RenderedChart } from '../model/release.js';
-import type { Run } from '../model/run.js';
-import { isInside, readText } from '../tools/files.js';
+import type { Memo, Run } from '../model/run.js';
+import { readText } from '../tools/files.js';
 import { helmVersion } from '../tools/helm.js';
 import type { Chart } from './charts/chart.js';
 import { readWithLocalDependencies } from './charts/dependencies.js';
+import { digestOf } from './charts/file.js';
 import { parseMapping } from './charts/parts.js';
 import { applySet } from './charts/set-syntax.js';
 import { surveyOf } from './charts/survey.js';
@@ -43,16 +43,15 @@ export function createContext(input: Input): {
   const opened = new Map<string, Promise<Chart>>();
   const progress = { task: 'Rendering charts', done: 0, total: 0 };
   const before = assumptionsIn(needs.assumeAs);
-  const folders = [...paths, run.cwd].filter((path) => isInside(root, path) && statSync(path).isDirectory());
 
   const context: Context = {
     options,
     run,
     needs,
     root,
-    bases: unique([root, ...folders]),
     userValues: readUserValues(options, run.cwd),
     gaps: [],
+    memo: remembering(run.memo),
     noteUse: (use) => uses.push(use),
     apiVersions: once(() => apiVersionsOf(input, context)),
     helmVersion: once(() => helmVersion(run.signal)),
@@ -72,6 +71,15 @@ export function createContext(input: Input): {
     },
   };
   return { context, uses, opened };
+}
+
+function remembering(memo: Memo): Memo {
+  const results = new Map<string, Promise<unknown>>();
+  return <Result>(key: unknown, compute: () => Promise<Result>): Promise<Result> => {
+    const digest = digestOf(JSON.stringify(key));
+    if (!results.has(digest)) results.set(digest, memo(digest, compute));
+    return results.get(digest) as Promise<Result>;
+  };
 }
 
 export function readUserValues({ values = [], set = [] }: SourceOptions, cwd: string): Mapping {
@@ -117,6 +125,7 @@ function assumptionsIn(other: Inventory | undefined): Map<string, { chart: Rende
     relative(root, basename(file) === 'Chart.yaml' ? dirname(file) : file);
   const keyed = [
     ...alone.map((chart) => ({ key: pathOf(chart.location?.file), chart })),
+    ...alone.map((chart) => ({ key: `chart ${chart.name}`, chart })),
     ...releases.flatMap((release) =>
       [chartOf(release) ?? []].flat().map((chart) => ({ key: identityOf(release.subject), chart })),
     ),

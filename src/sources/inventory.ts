@@ -9,7 +9,7 @@ import type { SourceOptions } from '../model/options.js';
 import { parseManifests } from '../model/parse-manifests.js';
 import type { Run } from '../model/run.js';
 import { decodeText } from '../tools/files.js';
-import { releaseOfChart, renderAlone } from './alone.js';
+import { renderAlone } from './alone.js';
 import type { ChartUse, Context } from './context.js';
 import { createContext, type Input } from './create-context.js';
 import { buildClusters } from './flux/build.js';
@@ -17,7 +17,7 @@ import type { Needs } from './needs.js';
 import { followReleases } from './releases/follow.js';
 import { topLineage } from './releases/lineage.js';
 import { rootOf } from './root.js';
-import { existingPath, scanPaths } from './scan.js';
+import { existingPath, scanPaths, textIfReadable } from './scan.js';
 
 export type { Needs } from './needs.js';
 
@@ -32,8 +32,9 @@ export async function loadInventory(options: SourceOptions, run: Run, needs: Nee
   const built = await buildClusters(
     {
       root,
-      files: scan.files,
+      files: [...scan.files, ...scan.besideTemplates.filter(isReleaseManifest)],
       named: scan.files.filter((file) => paths.includes(file)),
+      partial: paths.length > 0 && !paths.includes(root),
       plain: given.includes(STDIN) ? readStdin(options.stdin) : [],
       namespace: options.namespace,
       offline: options.offline,
@@ -62,6 +63,12 @@ export async function loadInventory(options: SourceOptions, run: Run, needs: Nee
   };
 }
 
+/** Some keep a chart's HelmRelease beside its Chart.yaml. Files with actions in them are the chart's own material. */
+function isReleaseManifest(file: string): boolean {
+  const text = textIfReadable(file);
+  return /^kind: *["']?HelmRelease\b/m.test(text) && !text.includes('{{');
+}
+
 function readStdin(stdin: SourceOptions['stdin'] = ''): Manifest[] {
   if (stdin.length <= LIMITS.fileBytes) return parseManifests(decodeText(Buffer.from(stdin)), STDIN);
   throw new InputError(`standard input is larger than the limit of ${LIMITS.fileBytes / 2 ** 20} MiB`);
@@ -87,25 +94,23 @@ async function withLoneCharts(
 ): Promise<ClusterInventory> {
   const lineage = topLineage(cluster.controller, cluster.objects);
   const named = scan.charts.filter((path) => paths.includes(path));
-  if (needs.exact) {
-    const releases = await Promise.all(named.map((path) => releaseOfChart(path, lineage, context)));
-    return { ...cluster, releases: [...cluster.releases, ...releases] };
-  }
+
   const lone = (needs.charts === 'none' ? [] : scan.charts).map((path) => {
     const isNamed = named.includes(path);
     return { path, isNamed, takesFlags: isNamed || named.length === 0, isInstalled: installed.has(path) };
   });
-  const charts = await Promise.all(lone.map((chart) => renderAlone(chart, lineage, context)));
-  return { ...cluster, charts: charts.flat() };
+  return { ...cluster, charts: await renderAlone(lone, lineage, context) };
 }
 
 /**
- * A release's gaps count only if it can be uninstalled. But the releases and hooks in its chart are audited for their
- * own sake, so a failure that hides those counts in any case.
+ * A command weighs the gaps of the charts that it asks for. A chart that was rendered only for the releases and hooks
+ * in it has nobody else to say that it may hide some.
  */
-function hiddenBy({ release: { contents }, holdsMore, isProvisional }: ChartUse): Gap[] {
-  if (!holdsMore || isProvisional) return [];
-  return contents.status === 'unavailable' ? [contents.gap] : [];
+function hiddenBy({ release: { contents }, isWanted, isProvisional }: ChartUse): Gap[] {
+  if (isWanted || isProvisional || contents.status === 'skipped') return [];
+  return contents.status === 'unavailable'
+    ? [contents.gap]
+    : contents.chart.gaps.filter(({ code }) => code.startsWith('template-'));
 }
 
 /** Gaps arrive as renders finish. */

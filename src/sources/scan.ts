@@ -5,7 +5,7 @@ import { compareText } from '../model/collections.js';
 import type { Config } from '../model/config.js';
 import { InputError } from '../model/errors.js';
 import type { Gap } from '../model/finding.js';
-import { fileError, isInside } from '../tools/files.js';
+import { fileError, isInside, readText } from '../tools/files.js';
 import { FOREIGN_FOLDERS, linkTarget } from './charts/folder.js';
 
 /** What lies under the given paths. */
@@ -87,6 +87,15 @@ export function scanPaths(paths: string[], root: string, config: Config): Scan {
     else (/\.(tgz|tar\.gz)$/.test(path) ? scan.charts : scan.files).push(path);
   }
   return scan;
+}
+
+/** For searching files that only might matter. Whoever needs one reports it if it cannot be read. */
+export function textIfReadable(file: string): string {
+  try {
+    return readText(file);
+  } catch {
+    return '';
+  }
 }
 
 function entriesOf(folder: string): Dirent[] {

@@ -41,19 +41,21 @@ export async function helmVersion(signal?: AbortSignal): Promise<string> {
 export function helmTemplate(
   folder: string,
   request: TemplateRequest,
-  signal?: AbortSignal,
+  { signal, printsInvalidYaml }: { signal?: AbortSignal; printsInvalidYaml?: boolean },
 ): Promise<ProgramResult> {
   const flags = [
     `--namespace=${request.namespace}`,
     `--kube-version=${request.kubeVersion}`,
     '--include-crds',
     '--values=-',
+    ...(printsInvalidYaml ? ['--debug'] : []),
     ...request.set.map((setting) => `--set=${setting}`),
     ...request.apiVersions.map((version) => `--api-versions=${version}`),
   ];
   return runProgram('helm', ['template', ...flags, '--', request.releaseName, folder], {
     input: JSON.stringify(request.values),
-    env: SEALED_OFF,
+    // A render is short, and collecting garbage as often as Go likes to would take a third of it.
+    env: { ...SEALED_OFF, GOGC: '400' },
     timeoutSeconds: LIMITS.renderSeconds,
     signal,
   });

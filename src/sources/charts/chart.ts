@@ -30,6 +30,7 @@ export interface Chart extends ChartPlace {
 
 export class NotAChartError extends InputError {}
 
+const READ_BY_HELM = /^(charts\/[^/]+\/)*(templates\/|crds\/|(Chart|requirements|values)\.|\.helmignore$)/;
 const PACKAGED_SUBCHART = /^(charts\/[^/]+\/)*charts\/[^/]+\.tgz$/;
 
 /** Throws an InputError if the chart cannot be read, or is past a limit. */
@@ -54,6 +55,11 @@ export function withFiles(chart: Chart, added: ChartFile[]): Chart {
   const files = new Map([...chart.files, ...added.map((file) => [file.name, file] as const)]);
   const digest = digestOf(JSON.stringify([...files.values()].map((file) => [file.name, file.digest])));
   return { ...chart, files, digest };
+}
+
+/** The chart without what only `.Files` could reach: its tests, docs and the like. */
+export function withoutSideFiles(chart: Chart): Chart {
+  return { ...chart, files: new Map([...chart.files].filter(([name]) => READ_BY_HELM.test(name))) };
 }
 
 export function locationOf(chart: Chart, { template, line }: TemplateLine): Location {

@@ -1,17 +1,18 @@
 import type { FieldPath } from '../../kube/fields.js';
 import { uniqueBy } from '../../model/collections.js';
 import type { Assumed } from '../../model/release.js';
-import type { Context } from '../context.js';
+import { once, type Context } from '../context.js';
 import { holds } from '../reveal/evaluate.js';
 import { outlineOf, switchOf } from '../reveal/outline.js';
 import { persist, type Job, type Rendering } from '../reveal/persist.js';
 import { reveal, unanswered, type Revealed, type Unseen } from '../reveal/reveal.js';
 import { NOTHING_ASSUMED, type Premises } from '../reveal/world.js';
-import type { Chart } from './chart.js';
+import { withoutSideFiles, type Chart } from './chart.js';
+import { withoutCrdSchemas } from './crd-schemas.js';
 import { missingDependencies } from './dependencies.js';
 import type { Failure } from './failure.js';
 import { partsOf, scalarAt } from './parts.js';
-import { withRandomFields } from './random-fields.js';
+import { atAnotherTime, withRandomFields } from './random-fields.js';
 import { redact } from './redact.js';
 import { surveyOf, type Survey } from './survey.js';
 import { withWorkbench } from './workbench.js';
@@ -26,7 +27,11 @@ export interface Order extends Omit<Premises, 'kubeVersion' | 'apiVersions'> {
   reveals: boolean;
   /** Values whose real contents are out of reach. */
   unknown: FieldPath[];
+  /** The kinds of site that must not go missing for want of an answer. */
+  watched: string[];
   holdsSecrets: boolean;
+  /** Of CRDs. */
+  keepsSchemas?: boolean;
 }
 
 export interface Delivery extends Revealed {
@@ -54,20 +59,24 @@ export async function renderChart(chart: Chart, order: Order, context: Context):
     free: [...order.free, ...(options.kubeVersion === undefined && !needs.exact ? [['Capabilities']] : [])],
   };
   const settings = {
-    keepsSchemas: needs.charts === 'all',
+    keepsSchemas: needs.charts === 'all' || order.keepsSchemas === true,
     repairs: !needs.exact,
     rendersTwice: survey.isRandom && needs.marksRandomFields === true,
   };
   const work = async (): Promise<Delivery> => {
-    const delivery = await withWorkbench(chart, { ...settings, signal: run.signal }, (render) =>
-      deliver({ chart, premises, render, ...settings }, order, survey),
+    const readsFiles = survey.readsFiles || JSON.stringify(order.values).includes('.Files');
+    const needed = readsFiles ? chart : withoutSideFiles(chart);
+    const staged = settings.keepsSchemas ? needed : withoutCrdSchemas(needed);
+    const outline = once(() => outlineOf(staged));
+    const delivery = await withWorkbench(staged, { ...settings, signal: run.signal }, (render) =>
+      deliver({ chart: staged, outline, premises, render, ...settings }, order, survey),
     );
     if (delivery.failure?.isFinal) throw new Stopped(delivery);
     return delivery;
   };
   try {
     const key = ['render', await context.helmVersion(), chart.digest, premises, settings];
-    return await run.memo(key, () => context.track(work()));
+    return await context.memo(key, () => context.track(work()));
   } catch (error) {
     if (error instanceof Stopped) return error.delivery;
     throw error;
@@ -89,7 +98,9 @@ async function deliver(
   });
   const renderings: Rendering[] = [];
   for (const rendering of found.renderings) {
-    const again = job.rendersTwice ? await persist(job, rendering.assumed) : undefined;
+    const again = job.rendersTwice
+      ? await persist({ ...job, render: atAnotherTime(chart, job.render) }, rendering.assumed)
+      : undefined;
     const documents =
       again && 'documents' in again
         ? withRandomFields(rendering.documents, again.documents)
@@ -111,15 +122,19 @@ async function deliver(
   };
 }
 
-async function renderAsGiven(job: Job, { starts, unknown }: Order, survey: Survey): Promise<Revealed> {
+async function renderAsGiven(
+  job: Job,
+  { starts, unknown, watched }: Order,
+  survey: Survey,
+): Promise<Revealed> {
   const result = await persist(job, starts[0] ?? NOTHING_ASSUMED);
   if ('failure' in result) return { renderings: [], unseen: [], failure: result.failure };
   const hasQuestions = job.repairs && (survey.asksForApis || survey.asksCluster || unknown.length > 0);
-  return { renderings: [result], unseen: hasQuestions ? unanswered(job, result, unknown) : [] };
+  return { renderings: [result], unseen: hasQuestions ? unanswered(job, result, watched, unknown) : [] };
 }
 
-function missedDependencies({ chart, premises }: Job): string[] {
-  const world = { premises, defaults: outlineOf(chart).defaults, assumed: NOTHING_ASSUMED };
+function missedDependencies({ chart, outline, premises }: Job): string[] {
+  const world = { premises, defaults: outline().defaults(), assumed: NOTHING_ASSUMED };
   return missingDependencies(chart)
     .filter(({ part, dependency }) =>
       part.dependencies.some(

@@ -1,6 +1,6 @@
 import { unique } from '../../model/collections.js';
 import type { Memo } from '../../model/run.js';
-import { mayHoldReleaseOrHook } from '../reveal/sites.js';
+import { kindsIn, mayHoldReleaseOrHook } from '../reveal/sites.js';
 import { looksBroken } from '../templates/suspicion.js';
 import type { Chart } from './chart.js';
 import { missingDependencies } from './dependencies.js';
@@ -9,6 +9,7 @@ import { mappingIn, partsOf, templatesOf } from './parts.js';
 
 /** What a chart's text shows, which decides how much more of it is looked at. */
 export interface Survey {
+  name: string;
   isLibrary: boolean;
   mayHoldReleaseOrHook: boolean;
   looksBroken: boolean;
@@ -17,6 +18,9 @@ export interface Survey {
   /** It calls `lookup`, or renders otherwise on an upgrade. */
   asksCluster: boolean;
   isRandom: boolean;
+  readsFiles: boolean;
+  /** Of the objects in its templates. */
+  kinds: string[];
   /** What its CRDs add to a cluster, as `.Capabilities.APIVersions` spells it. */
   apiVersions: string[];
 }
@@ -45,15 +49,16 @@ function look(chart: Chart): Survey {
   const others = [...chart.files.values()].filter(
     (file) => !templates.includes(file) && !NEVER_PRINTED.test(file.name),
   );
-  const printable = mentions(/\.Files\b/)
-    ? others
-    : others.filter(({ name }) => /(^|\/)values\.yaml$/.test(name));
+  const valuesFiles = others.filter(({ name }) => /(^|\/)values\.yaml$/.test(name));
+  const readsFiles = mentions(/\bFiles\b/) || valuesFiles.some((file) => file.read().includes('.Files'));
+  const printable = readsFiles ? others : valuesFiles;
   const defined = new Set(
     texts.flatMap((text) => [...text.matchAll(/\b(?:define|block) +"([^"]+)"/g)].map(([, name]) => name)),
   );
   const lacksDependency = missingDependencies(chart).length > 0;
   const crdFiles = others.filter(({ name }) => /crd/i.test(name));
   return {
+    name: parts[0].name,
     isLibrary: parts[0].metadata.type === 'library',
     mayHoldReleaseOrHook:
       texts.some(mayHoldReleaseOrHook) || printable.some((file) => mayPrintOne(textOf(file))),
@@ -62,6 +67,8 @@ function look(chart: Chart): Survey {
     asksForApis: mentions(/\.APIVersions\b/),
     asksCluster: mentions(/\blookup\b|\.Is(Upgrade|Install)\b/),
     isRandom: mentions(RANDOM),
+    readsFiles,
+    kinds: unique(texts.flatMap(kindsIn)),
     apiVersions: unique([...texts, ...crdFiles.map(textOf)].flatMap(apiVersionsIn)),
   };
 }

@@ -1,20 +1,14 @@
-import { groupBy } from '../../model/collections.js';
-import { InputError } from '../../model/errors.js';
 import { onFreeCore } from '../../tools/cores.js';
 import { helmTemplate, type TemplateRequest } from '../../tools/helm.js';
 import { withScratch } from '../../tools/scratch.js';
-import { tracer } from '../templates/trace.js';
-import { asWritten, readTwinOutput } from '../templates/twin.js';
 import type { Chart } from './chart.js';
 import { withoutMissingDependencies } from './dependencies.js';
 import { readFailure, type Failure } from './failure.js';
 import { textOf } from './file.js';
-import { readDocument, splitOutput, withoutSchemas, type Document } from './output.js';
-import { fileNamed, partsOf, templatesOf, yieldsManifests, type ChartPart } from './parts.js';
+import { lineOfInvalidYaml, readOutput, type Outcome } from './output.js';
+import { partsOf, templatesOf, yieldsManifests } from './parts.js';
 import { stage } from './stage.js';
-import { readTwins, TWINS_FILE, twinsTemplate, type PartTemplate } from './twins.js';
-
-export type Outcome = { documents: Document[] } | { failure: Failure };
+import { TWINS_FILE, twinned, twinsTemplate } from './twins.js';
 
 /** Renders the chart. `edits` gives other text for some of its templates. */
 export type Render = (request: TemplateRequest, edits?: ReadonlyMap<string, string>) => Promise<Outcome>;
@@ -51,7 +45,7 @@ function renderer(chart: Chart, folder: string, { keepsSchemas, signal }: Workbe
   const written = parts.flatMap((part) =>
     templatesOf(chart, part)
       .filter(yieldsManifests)
-      .map((file): PartTemplate => ({ part, name: file.name, text: textOf(file) })),
+      .map((file) => twinned(part, file.name, textOf(file))),
   );
   let edited: string[] = [];
   let hasTwins = true;
@@ -60,51 +54,28 @@ function renderer(chart: Chart, folder: string, { keepsSchemas, signal }: Workbe
     for (const name of new Set([...edited, ...edits.keys()]))
       put(name, edits.get(name) ?? chart.files.get(name)?.read());
     edited = [...edits.keys()];
-    const templates = written.map((template) => ({
-      ...template,
-      text: edits.get(template.name) ?? template.text,
-    }));
+    const templates = written.map((template) => {
+      const text = edits.get(template.name);
+      return text === undefined ? template : twinned(template.part, template.name, text);
+    });
     put(TWINS_FILE, hasTwins ? twinsTemplate(templates) : undefined);
+    const staged = { chart, parts, templates, keepsSchemas };
 
-    const { exitCode, stdout, stderr } = await helmTemplate(folder, request, signal);
-    if (exitCode === 0) return readOutput(stdout, { chart, parts, templates, keepsSchemas });
+    const { exitCode, stdout, stderr } = await helmTemplate(folder, request, { signal });
+    if (exitCode === 0) return readOutput(stdout, staged);
     if (exitCode === null)
       return { failure: { trace: [], message: stderr || 'helm was stopped', isFinal: true } };
-    // A template that changes its values may not bear a second run.
-    if (!hasTwins || !stderr.includes(TWINS_FILE)) return { failure: readFailure(stderr, folder, parts) };
-    hasTwins = false;
-    return render(request, edits);
-  };
-}
-
-interface Staged {
-  chart: Chart;
-  parts: ChartPart[];
-  templates: PartTemplate[];
-  keepsSchemas: boolean;
-}
-
-function readOutput(stdout: string, { chart, parts, templates, keepsSchemas }: Staged): Outcome {
-  const sections = groupBy(splitOutput(stdout), ({ helmName }) => helmName);
-  const twinSection = sections.get(`${parts[0]?.helmPrefix ?? ''}${TWINS_FILE}`)?.[0];
-  const twins = readTwins(twinSection?.lines ?? [], templates);
-  const documents: Document[] = [];
-  for (const [helmName, yielded] of sections) {
-    const file = chart.files.get(fileNamed(helmName, parts) ?? '');
-    if (yielded[0] === twinSection) continue;
-    const twin = twins.get(helmName);
-    const trace = tracer(twin === undefined ? asWritten(file ? textOf(file) : '') : readTwinOutput(twin));
-    const template = file?.name ?? 'Chart.yaml';
-    for (const { lines } of yielded) {
-      const traced = keepsSchemas ? trace(lines) : withoutSchemas(trace(lines));
-      try {
-        documents.push(readDocument(template, traced));
-      } catch (error) {
-        if (!(error instanceof InputError)) throw error;
-        const line = traced[(error.location?.line ?? 1) - 1]?.line;
-        return { failure: { trace: [{ template, line }], message: error.message } };
-      }
+    if (hasTwins && stderr.includes(TWINS_FILE)) {
+      // A template that changes its values may not bear a second run.
+      hasTwins = false;
+      return render(request, edits);
     }
-  }
-  return { documents };
+    const failure = readFailure(stderr, folder, parts);
+    const [{ template = '', line } = {}] = failure.trace;
+    if (line !== undefined || !stderr.includes('YAML parse error')) return { failure };
+    // Helm counts lines in what it printed. The twin, in that same output, knows the template's.
+    const debug = await helmTemplate(folder, request, { signal, printsInvalidYaml: true });
+    const trace: Failure['trace'] = [{ template, line: lineOfInvalidYaml(debug.stdout, template, staged) }];
+    return { failure: { trace, message: failure.message.replace(/ line \d+:/, '') } };
+  };
 }

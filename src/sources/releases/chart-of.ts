@@ -1,11 +1,11 @@
 import { join, relative } from 'node:path';
-import { existsSync } from 'node:fs';
+import { existsSync, realpathSync } from 'node:fs';
 import { booleanAt, mappingAt, stringAt, stringsAt, type Mapping } from '../../kube/fields.js';
 import { InputError } from '../../model/errors.js';
 import type { Gap } from '../../model/finding.js';
 import type { Manifest } from '../../model/manifest.js';
 import type { Release } from '../../model/release.js';
-import { readText } from '../../tools/files.js';
+import { isInside, readText } from '../../tools/files.js';
 import { withFiles, type Chart } from '../charts/chart.js';
 import { folderFor } from '../charts/dependencies.js';
 import { fileInMemory, movedInto } from '../charts/file.js';
@@ -13,7 +13,7 @@ import { linkTarget } from '../charts/folder.js';
 import { mappingIn, parseMapping } from '../charts/parts.js';
 import { mergeValues } from '../../model/values.js';
 import type { Context } from '../context.js';
-import { fetchChart } from '../remote/fetch-chart.js';
+import { fetchChart, locateChart } from '../remote/fetch-chart.js';
 import { componentsOf, sourceTopOf, type Component } from './package-source.js';
 import { findObject } from './scope.js';
 
@@ -33,21 +33,14 @@ export async function chartOfRelease(
   if (component && top !== undefined) return componentChart(component, top, context);
 
   const spec = chartSpecOf(release, objects);
-  const byPath =
-    stringAt(spec, 'sourceRef', 'kind') === 'GitRepository'
-      ? (context.bases.map((base) => join(base, stringAt(spec, 'chart') ?? '')).find(existsSync) ?? '')
-      : '';
-  const found = existsSync(byPath)
-    ? { path: byPath, origin: 'tree' as const, assumptions: [] }
-    : mayDownload
-      ? await fetchChart(release, objects, { run, root, offline: options.offline })
-      : undefined;
+  const access = { run, root, offline: options.offline };
+  const found = await (mayDownload ? fetchChart : locateChart)(release, objects, access);
   if (found === undefined || 'gap' in found) return found?.gap;
-  const bound = found.origin === 'tree' ? root : found.path;
+  const source = realpathSync(found.sourceRoot ?? found.path);
+  const bound = isInside(root, found.path) ? root : source;
   const chart = await context.open({ path: linkTarget(found.path, bound), origin: found.origin, bound });
-  const layers = stringsAt(spec, 'valuesFiles').map((name) =>
-    valuesFile(chart, name, bound, booleanAt(spec, 'ignoreMissingValuesFiles') ?? false),
-  );
+  const isOptional = booleanAt(spec, 'ignoreMissingValuesFiles') ?? false;
+  const layers = stringsAt(spec, 'valuesFiles').map((name) => valuesFile(chart, name, source, isOptional));
   return withDefaults({ ...chart, assumptions: [...found.assumptions, ...chart.assumptions] }, layers);
 }
 

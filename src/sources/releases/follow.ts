@@ -3,7 +3,7 @@ import { unique } from '../../model/collections.js';
 import type { Gap } from '../../model/finding.js';
 import type { Manifest } from '../../model/manifest.js';
 import { isHelmRelease, readRelease, type Release, type RenderedChart } from '../../model/release.js';
-import type { Chart } from '../charts/chart.js';
+
 import { withRemoteDependencies } from '../charts/dependencies.js';
 import { digestOf } from '../charts/file.js';
 import { mayPrintOne, surveyOf } from '../charts/survey.js';
@@ -12,8 +12,8 @@ import { postRender } from '../flux/post-render.js';
 import { chartOfRelease } from './chart-of.js';
 import { prepareInstall } from './install.js';
 import { deadEnd, type Lineage } from './lineage.js';
-import { renderRelease } from './render-release.js';
-import { valuesOfRelease, type ReleaseValues } from './values-of.js';
+import { renderRelease, type ReleaseSource } from './render-release.js';
+import { valuesOfRelease } from './values-of.js';
 
 /** The releases among the manifests, each followed into its chart as far as the command needs. */
 export function followReleases(
@@ -64,13 +64,21 @@ async function follow(release: Release, lineage: Lineage, context: Context): Pro
     if (found === undefined) return release;
     if (!('files' in found)) return unavailable(release, found);
     const survey = await surveyOf(found, run.memo);
-    const values = await valuesOfRelease(release, lineage.objects, needs.exact?.findObject);
+    const values = await valuesOfRelease(release, lineage.objects, needs.exact?.findObject).catch(
+      (error: unknown) => gapFrom(error, 'values-unavailable', 'Its values cannot be read'),
+    );
+    if ('code' in values) {
+      const failed = unavailable(release, values);
+      if (survey.mayHoldReleaseOrHook)
+        context.noteUse({ release: failed, chart: found, isWanted, isProvisional: lineage.isProvisional });
+      return failed;
+    }
     const holdsMore = survey.mayHoldReleaseOrHook || mayPrintOne(JSON.stringify(values.values));
     if (!isWanted && !holdsMore) return release;
 
     const chart = survey.lacksDependency ? await withRemoteDependencies(found, context) : found;
-    const followed = await withContents(release, chart, values, lineage, context);
-    context.noteUse({ release: followed, chart, holdsMore, isProvisional: lineage.isProvisional });
+    const followed = await withContents(release, { chart, values, isWanted }, lineage, context);
+    context.noteUse({ release: followed, chart, isWanted, isProvisional: lineage.isProvisional });
     return followed;
   } catch (error) {
     return unavailable(release, gapFrom(error, 'chart-unreadable', 'Its chart cannot be read'));
@@ -78,14 +86,14 @@ async function follow(release: Release, lineage: Lineage, context: Context): Pro
 }
 
 /** Renders the chart for the release, and follows the releases in it. */
-export async function withContents(
+async function withContents(
   given: Release,
-  chart: Chart,
-  values: ReleaseValues,
+  source: ReleaseSource,
   lineage: Lineage,
   context: Context,
 ): Promise<Release> {
   const { needs, run } = context;
+  const { chart, values } = source;
   const digests = { chart: chart.digest, values: digestOf(JSON.stringify(values.values)) };
   const stop = deadEnd(digests, lineage);
   if (stop) return unavailable(given, stop);
@@ -93,7 +101,7 @@ export async function withContents(
   if (install && 'code' in install) return unavailable(given, install);
   const release = install ? { ...given, install } : given;
 
-  const rendered = await renderRelease(release, chart, values, lineage, context);
+  const rendered = await renderRelease(release, source, lineage, context);
   if ('code' in rendered) return unavailable(release, rendered);
   const below: Lineage = {
     ...lineage,

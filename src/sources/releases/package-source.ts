@@ -8,9 +8,9 @@ import { groupKindOf, type KubeObject } from '../../kube/object.js';
 import { InputError } from '../../model/errors.js';
 import { parseManifests } from '../../model/parse-manifests.js';
 import type { Memo } from '../../model/run.js';
-import { isInside, readText } from '../../tools/files.js';
+import { isInside } from '../../tools/files.js';
 import { ancestorsOf } from '../root.js';
-import { isChartFolder } from '../scan.js';
+import { isChartFolder, textIfReadable } from '../scan.js';
 
 export interface Component {
   /** The file that defines it. */
@@ -48,10 +48,8 @@ export function componentsOf(object: KubeObject, file?: string): [string, Compon
 /** A file that cannot be read defines none; a release that needs it then says that its chart is missing. */
 export async function readComponents(files: string[], memo: Memo): Promise<Components> {
   const defining = files.flatMap((file) => {
-    const text = orNothing(() => [readText(file)]).find((text) =>
-      /\bkind"?: *["']?PackageSource\b/.test(text),
-    );
-    return text === undefined ? [] : [{ file, text }];
+    const text = textIfReadable(file);
+    return /\bkind"?: *["']?PackageSource\b/.test(text) ? [{ file, text }] : [];
   });
   const texts = defining.map(({ text }) => text);
   const objects = await memo(['package sources', texts], () =>

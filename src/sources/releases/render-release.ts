@@ -1,4 +1,4 @@
-import { formatPath } from '../../kube/fields.js';
+import { formatPath, listAt } from '../../kube/fields.js';
 import { identityOf, qualifiedName } from '../../kube/object.js';
 import { unique } from '../../model/collections.js';
 import type { Gap } from '../../model/finding.js';
@@ -6,41 +6,51 @@ import type { Release, RenderedChart } from '../../model/release.js';
 import type { Chart } from '../charts/chart.js';
 import { renderChart, type Delivery, type Order } from '../charts/render.js';
 import { notRendered, renderedChart } from '../charts/rendered.js';
+import { surveyOf } from '../charts/survey.js';
 import type { Context } from '../context.js';
 import { unseenGap } from '../reveal/describe.js';
-import { isReleaseOrHook } from '../reveal/sites.js';
+import { RELEASES_AND_HOOKS } from '../reveal/sites.js';
 import { NOTHING_ASSUMED } from '../reveal/world.js';
 import type { Lineage } from './lineage.js';
 import type { ReleaseValues, UnknownValues } from './values-of.js';
 
 const VALUES_HELP = 'add the objects that its valuesFrom names to the input';
 
+export interface ReleaseSource {
+  chart: Chart;
+  values: ReleaseValues;
+  /** False if only the releases and hooks in the chart matter, and not what holds data. */
+  isWanted: boolean;
+}
+
 /** The chart under the release's own values. Only what those leave open is assumed, and nothing is switched on. */
 export async function renderRelease(
   release: Release,
-  chart: Chart,
-  { values, unknown, holdsSecrets }: ReleaseValues,
+  { chart, values: { values, unknown, holdsSecrets }, isWanted }: ReleaseSource,
   lineage: Lineage,
   context: Context,
 ): Promise<RenderedChart | Gap> {
   const { exact, mayHoldData } = context.needs;
   const unsure = exact ? [] : unknown;
   const unknownPaths = unsure.map(({ path }) => ['Values', ...path]);
+  const { kinds } = await surveyOf(chart, context.run.memo);
   const order: Order = {
     releaseName: release.releaseName,
     namespace: release.targetNamespace,
     values,
     set: [],
     free: lineage.isProvisional ? [['Values']] : unknownPaths,
-    doubtful: lineage.isProvisional ? [['Release']] : [],
+    doubtful: lineage.isProvisional ? [['Release'], ['Values']] : [],
     starts: [context.assumedBefore(identityOf(release.subject))[0] ?? NOTHING_ASSUMED],
     reveals: false,
+    // A patch may reach into one.
+    keepsSchemas: listAt(release.manifest.object, 'spec', 'postRenderers').length > 0,
     unknown: unknownPaths,
+    watched: [...RELEASES_AND_HOOKS, ...kinds.filter((kind) => isWanted && mayHoldData?.(kind))],
     holdsSecrets: holdsSecrets || lineage.holdsSecrets,
   };
-  const matters = (site: { kind: string }): boolean =>
-    isReleaseOrHook(site) || mayHoldData?.(site.kind) === true;
-  const delivery = await withApisThatMatter(order, matters, (each) => renderChart(chart, each, context));
+
+  const delivery = await withApisThatMatter(order, (each) => renderChart(chart, each, context));
 
   const name = `${delivery.name} of release ${qualifiedName(release.subject)}`;
   const subject = {
@@ -57,20 +67,19 @@ export async function renderRelease(
       ...unsure.map((each) => describeUnknown(each, delivery.name)),
       ...rendered.assumptions,
     ]),
-    gaps: [...rendered.gaps, ...delivery.unseen.filter(matters).map((site) => unseenGap(site, subject))],
+    gaps: [...rendered.gaps, ...delivery.unseen.map((site) => unseenGap(site, subject))],
   };
 }
 
 /** Where something that matters hangs on APIs alone, renders again as in a cluster that serves them. */
 async function withApisThatMatter(
   order: Order,
-  matters: (site: { kind: string }) => boolean,
   render: (order: Order) => Promise<Delivery>,
 ): Promise<Delivery> {
   const first = await render(order);
   const assumed = first.renderings[0]?.assumed;
   const apis = first.unseen
-    .filter((site) => matters(site) && site.doubts.every(({ about }) => about === 'api'))
+    .filter((site) => site.doubts.every(({ about }) => about === 'api'))
     .flatMap(({ doubts }) => doubts.flatMap((doubt) => ('name' in doubt ? [doubt.name] : [])));
   if (!assumed || apis.length === 0) return first;
   const second = await render({
@@ -85,7 +94,7 @@ async function withApisThatMatter(
   const count = (delivery: Delivery, kind: string): number =>
     kindsIn(delivery).filter((each) => each === kind).length;
   const losesSome = unique(kindsIn(first)).some(
-    (kind) => count(second, kind) < count(first, kind) && (kind === 'Job' || matters({ kind })),
+    (kind) => count(second, kind) < count(first, kind) && (kind === 'Job' || order.watched.includes(kind)),
   );
   return second.failure || losesSome ? first : second;
 }

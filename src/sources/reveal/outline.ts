@@ -16,51 +16,54 @@ import { parseStatement } from '../templates/expression.js';
 import { parseTemplate, type TemplateNode } from '../../model/template-syntax.js';
 import { call, choice, dictOf, input, inputsOf, literal, type Term } from '../templates/term.js';
 import type { Hints } from './guesses.js';
-import { sitesIn, type Site } from './sites.js';
+import { mayHoldSite, sitesIn, type Site } from './sites.js';
 
-/** What can be read off a chart's templates without rendering them. */
+/** What can be read off a chart's templates without rendering them. Each is explored when it is first asked for. */
 export interface Outline extends Hints {
-  defaults: Mapping;
-  /** Each template that Helm runs, once for each use of its subchart. */
-  templates: (Exploration & { name: string })[];
-  sites: Site[];
+  defaults: () => Mapping;
+  /** All that Helm runs, or the one with this name: once for each use of its subchart. */
+  templates: (name?: string) => Exploration[];
+  sites: (kinds: string[]) => Site[];
 }
 
-const outlines = new WeakMap<Chart['files'], Outline>();
-
-/** Throws an InputError if a values file is not valid. */
 export function outlineOf(chart: Chart): Outline {
-  const outline = outlines.get(chart.files) ?? draw(chart);
-  outlines.set(chart.files, outline);
-  return outline;
-}
-
-function draw(chart: Chart): Outline {
-  const parts = partsOf(chart);
   // Helm lets the outer chart's definitions and values win.
-  const inward = parts.toReversed();
-  const parsed = inward.flatMap((part) =>
-    templatesOf(chart, part).map((file) => ({ part, file, nodes: parseTemplate(textOf(file)) ?? [] })),
+  const inward = partsOf(chart).toReversed();
+  const files = inward.flatMap((part) =>
+    templatesOf(chart, part).map((file) => {
+      const text = textOf(file);
+      return { part, file, text, nodes: once(() => parseTemplate(text) ?? []) };
+    }),
   );
-  const definitions: Definitions = new Map(parsed.flatMap(({ file, nodes }) => definitionsIn(file, nodes)));
-  const templates = parsed
+  const defining = files.filter(({ text }) => /\b(define|block) +["`]/.test(text));
+  const definitions = once(
+    () => new Map(defining.flatMap(({ file, nodes }) => definitionsIn(file, nodes()))),
+  );
+  const runnable = files
     .filter(({ file }) => yieldsManifests(file) || file.name.endsWith('NOTES.txt'))
-    .map(({ part, file: { name }, nodes }) => ({
-      name,
-      ...explore(nodes, { file: name, guards: switchesOf(part), dot: contextOf(part) }, definitions),
-    }));
-  const ownValues = inward.map(({ prefix, scope }) => {
-    const values = mappingIn(chart.files.get(`${prefix}values.yaml`));
-    return mergeValues(withValue({}, scope, values), { global: mappingAt(values, 'global') });
-  });
-  const printed = once(() => printedInputs(templates));
+    .map(({ part, file, text, nodes }) => {
+      const start = { file: file.name, guards: switchesOf(part), dot: contextOf(part) };
+      return { file, text, explored: once(() => explore(nodes(), start, (name) => definitions().get(name))) };
+    });
+  const templates: Outline['templates'] = (name) =>
+    runnable.filter(({ file }) => name === undefined || file.name === name).map(({ explored }) => explored());
+  const printed = once(() => printedInputs(templates()));
   const schemas = once(() => inward.map((part) => ({ part, schema: schemaOf(chart, part) })));
+
   return {
-    defaults: mergeValues(...ownValues),
+    defaults: once(() => mergeValues(...inward.map((part) => defaultsOf(chart, part)))),
     templates,
-    sites: templates.flatMap((template) =>
-      template.name.endsWith('NOTES.txt') ? [] : sitesIn(template.name, template),
-    ),
+    sites: (kinds) => {
+      const mayHold = ({ text }: { text: string }): boolean => mayHoldSite(text, kinds);
+      // Any template might include a definition that holds one.
+      const isInDefinition = defining
+        .filter(mayHold)
+        .some(({ text }) => mayHoldSite(definedTextOf(text), kinds));
+      return runnable
+        .filter((template) => yieldsManifests(template.file) && (isInDefinition || mayHold(template)))
+        .flatMap(({ file, explored }) => sitesIn(file.name, explored()))
+        .filter(({ kind }) => kinds.includes(kind));
+    },
     isPrinted: (path) => printed().has(path.join('.')),
     schemaAt: ([, ...path]) =>
       schemas()
@@ -70,7 +73,19 @@ function draw(chart: Chart): Outline {
   };
 }
 
-export function definitionsIn(
+function definedTextOf(template: string): string {
+  const blocks = (parseTemplate(template) ?? []).filter((node) => node.type === 'block');
+  const definitions = blocks.filter(({ branches }) => branches[0].keyword === 'define');
+  return definitions.map(({ branches, end }) => template.slice(branches[0].action.end, end)).join('\n');
+}
+
+/** Throws an InputError if the values file is not valid. */
+function defaultsOf(chart: Chart, { prefix, scope }: ChartPart): Mapping {
+  const values = mappingIn(chart.files.get(`${prefix}values.yaml`));
+  return mergeValues(withValue({}, scope, values), { global: mappingAt(values, 'global') });
+}
+
+function definitionsIn(
   file: ChartFile,
   nodes: TemplateNode[],
 ): [string, { file: string; nodes: TemplateNode[] }][] {

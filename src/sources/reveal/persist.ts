@@ -6,13 +6,13 @@ import type { Failure, TemplateLine } from '../charts/failure.js';
 import { textOf } from '../charts/file.js';
 import type { Document } from '../charts/output.js';
 import { partsOf, scalarAt } from '../charts/parts.js';
-import { mergeValues } from '../../model/values.js';
+
 import type { Render } from '../charts/workbench.js';
 import { parseTemplate } from '../../model/template-syntax.js';
 import type { Term } from '../templates/term.js';
-import { outlineOf } from './outline.js';
+import type { Outline } from './outline.js';
 import { foresee, repair, type Attempt } from './repair.js';
-import { isUnder, type Premises } from './world.js';
+import { isUnder, valuesWith, type Premises } from './world.js';
 
 /** One successful render, and what it took. Holds no path of this machine, so that it can be cached. */
 export interface Rendering {
@@ -26,6 +26,7 @@ export interface Rendering {
 
 export interface Job {
   chart: Chart;
+  outline: () => Outline;
   premises: Premises;
   render: Render;
   /** False to take Helm's first answer. */
@@ -37,13 +38,13 @@ const NIL_IN_TEXT = '%!s(<nil>)';
 /** Faults of the chart itself, which no value mends. */
 const BEYOND_REPAIR = /^parse error|no template "|template ".*" not defined/;
 
-export function requestFor(premises: Premises, assumed: Assumed): TemplateRequest {
+function requestFor(premises: Premises, assumed: Assumed): TemplateRequest {
   return {
     releaseName: assumed.releaseName ?? premises.releaseName,
     namespace: assumed.namespace ?? premises.namespace,
     kubeVersion: assumed.kubeVersion ?? premises.kubeVersion,
     apiVersions: [...premises.apiVersions, ...assumed.apiVersions],
-    values: mergeValues(assumed.values, premises.values),
+    values: valuesWith(assumed, premises),
     set: premises.set,
   };
 }
@@ -64,8 +65,8 @@ export async function persist(
     const isWorthRepair =
       job.repairs && failure && !failure.isFinal && !BEYOND_REPAIR.test(failure.message) && runs < MOST_RUNS;
     if (isWorthRepair) {
-      const goal = { outline: outlineOf(chart), keep };
-      attempt ??= { world: { premises, defaults: goal.outline.defaults, assumed }, waived: [] };
+      const goal = { outline: job.outline(), keep };
+      attempt ??= { world: { premises, defaults: goal.outline.defaults(), assumed }, waived: [] };
       const repaired = (await withKubeVersion(failure, attempt, chart)) ?? repair(failure, attempt, goal);
       if (repaired) attempt = 'failure' in outcome ? foresee(repaired, goal) : repaired;
       if (repaired) continue;

@@ -29,7 +29,7 @@ export function repair(failure: Failure, attempt: Attempt, goal: Goal): Attempt 
   const { world } = attempt;
   const [outer] = failure.trace;
   const inner = failure.trace.at(-1);
-  const explored = goal.outline.templates.filter(({ name }) => name === outer?.template);
+  const explored = outer ? goal.outline.templates(outer.template) : [];
   const spans = (action: Action, line = 0): boolean => action.line <= line && line <= action.lastLine;
   const isThere = (place: Place & { action: Action }): boolean =>
     spans(place.via ?? place.action, outer?.line) &&
@@ -52,7 +52,7 @@ export function foresee(start: Attempt, goal: Goal): Attempt {
   let attempt = start;
   const isReached = ({ guards }: Place): boolean =>
     guards.every((guard) => holds(guard, attempt.world) === true);
-  for (const { checks, containers } of goal.outline.templates) {
+  for (const { checks, containers } of goal.outline.templates()) {
     for (const container of containers) {
       if (evaluate(container.term, attempt.world) !== undefined || !isReached(container)) continue;
       attempt = { ...attempt, world: withContainers([container], attempt.world) ?? attempt.world };
@@ -92,8 +92,8 @@ function pass(check: Check, attempt: Attempt, { outline, keep }: Goal): Attempt 
   const inputs = inputsOf(condition);
   const isUnsettled = (path: FieldPath): boolean =>
     isFree(world, path) || isUnder(path, world.premises.doubtful);
-  const provesNothing =
-    asksCluster || (inputs.some(isUnsettled) && !inputs.some((path) => isGiven(world, path)));
+  const isSettled = (path: FieldPath): boolean => isGiven(world, path) && !isUnsettled(path);
+  const provesNothing = asksCluster || (inputs.some(isUnsettled) && !inputs.some(isSettled));
   return check.name === 'fail' && provesNothing ? { world, waived: [...attempt.waived, check] } : undefined;
 }
 

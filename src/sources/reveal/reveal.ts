@@ -3,9 +3,9 @@ import type { Assumed } from '../../model/release.js';
 import type { Failure } from '../charts/failure.js';
 import type { Term } from '../templates/term.js';
 import { doubtsAbout, mayAllHold, type Doubt } from './evaluate.js';
-import { outlineOf, type Outline } from './outline.js';
+import type { Outline } from './outline.js';
 import { persist, type Job, type Rendering } from './persist.js';
-import { isReleaseOrHook, isShown, type Site } from './sites.js';
+import { isShown, RELEASES_AND_HOOKS, type Site } from './sites.js';
 import { solve } from './solve.js';
 import { NOTHING_ASSUMED, type World } from './world.js';
 
@@ -31,10 +31,10 @@ const MOST_VARIANTS = 24;
  * and gives each that still does not show one more render, alone.
  */
 export async function reveal(job: Job, starts: Assumed[]): Promise<Revealed> {
-  const outline = outlineOf(job.chart);
-  const plain: World = { premises: job.premises, defaults: outline.defaults, assumed: NOTHING_ASSUMED };
+  const outline = job.outline();
+  const plain: World = { premises: job.premises, defaults: outline.defaults(), assumed: NOTHING_ASSUMED };
   const open: World = { ...plain, open: job.premises.free };
-  const sites = outline.sites.filter((site) => isReleaseOrHook(site) && mayAllHold(site.guards, open));
+  const sites = outline.sites(RELEASES_AND_HOOKS).filter((site) => mayAllHold(site.guards, open));
   const renderings: Rendering[] = [];
   const failures = new Map<Site | undefined, Failure>();
   const tried = new Set<string>();
@@ -103,13 +103,18 @@ function together(sites: Site[], start: World, hints: Outline): { world: World; 
 }
 
 /** What a render may lack because holdfast had no answer to a template's question. `open` are the unknown values. */
-export function unanswered(job: Job, { documents, assumed }: Rendering, open: World['open']): Unseen[] {
-  const { sites, defaults } = outlineOf(job.chart);
-  const world: World = { premises: job.premises, defaults, assumed, open };
-  return sites.flatMap((site) => {
-    const { kind, template, line, guards, isCertain } = site;
-    const doubts =
-      isCertain && mayAllHold(guards, world) && !isShown(site, documents) ? doubtsAbout(guards, world) : [];
+export function unanswered(
+  job: Job,
+  { documents, assumed }: Rendering,
+  kinds: string[],
+  open: World['open'],
+): Unseen[] {
+  const { sites, defaults } = job.outline();
+  const missing = sites(kinds).filter((site) => site.isCertain && !isShown(site, documents));
+  if (missing.length === 0) return [];
+  const world: World = { premises: job.premises, defaults: defaults(), assumed, open };
+  return missing.flatMap(({ kind, template, line, guards }) => {
+    const doubts = mayAllHold(guards, world) ? doubtsAbout(guards, world) : [];
     return doubts.length > 0 ? [{ kind, template, line, doubts }] : [];
   });
 }

@@ -7,6 +7,8 @@ import type { Term } from '../templates/term.js';
 /** The `kind` of a site that is a Job or Pod run by an uninstall. */
 export const DELETE_HOOK = 'delete hook';
 
+export const RELEASES_AND_HOOKS = ['HelmRelease', DELETE_HOOK];
+
 /** Where a template may print an object. */
 export interface Site {
   kind: string;
@@ -33,8 +35,19 @@ export function mayHoldReleaseOrHook(text: string): boolean {
   );
 }
 
-export function isReleaseOrHook({ kind }: { kind: string }): boolean {
-  return kind === 'HelmRelease' || kind === DELETE_HOOK;
+export function mayHoldSite(text: string, kinds: string[]): boolean {
+  const mayHoldHook =
+    text.includes('helm.sh/hook') && (DELETE_EVENT.test(text) || /helm\.sh\/hook["']? *:\W*\{\{/.test(text));
+  return (
+    (kinds.includes(DELETE_HOOK) && mayHoldHook) ||
+    (kinds.includes('HelmRelease') && mayHoldReleaseOrHook(text)) ||
+    kindsIn(text).some((kind) => kinds.includes(kind))
+  );
+}
+
+/** Of the objects that the text spells out. */
+export function kindsIn(text: string): string[] {
+  return [...text.matchAll(/(?:^|\}\}\s*)kind: *["']?([A-Z]\w*)/gm)].map(([, kind = '']) => kind);
 }
 
 export function sitesIn(template: string, { texts }: Exploration): Site[] {

@@ -15,7 +15,7 @@ export interface Premises {
   set: string[];
   /** Inputs that nobody has settled, such as `['Values']` or `['Release', 'Name']`. Only these may be assumed. */
   free: FieldPath[];
-  /** Inputs that cannot be changed here but were assumed higher up, so that a check on them proves nothing. */
+  /** Inputs that rest on what was assumed higher up: a check on them proves nothing, and a blank may be filled. */
   doubtful: FieldPath[];
 }
 
@@ -43,11 +43,36 @@ export function isGiven({ premises }: World, [root, ...path]: FieldPath): boolea
     if (key === ANY_ELEMENT || !Object.hasOwn(value, key)) return false;
     value = value[key];
   }
-  return root === 'Values' && !isMapping(value);
+  return (
+    root === 'Values' && !isMapping(value) && !(isBlank(value) && isUnder(['Values'], premises.doubtful))
+  );
 }
 
 export function isFree(world: World, path: FieldPath): boolean {
   return isUnder(path, world.premises.free) && !isGiven(world, path);
+}
+
+function isBlank(value: unknown): boolean {
+  return value === null || value === '';
+}
+
+const merges = new WeakMap<Assumed, { premises: Premises; values: Mapping }>();
+
+/** What Helm is given: the assumed values, under all given ones that are not blank. */
+export function valuesWith(assumed: Assumed, premises: Premises): Mapping {
+  const over = (guess: unknown, given: unknown): unknown => {
+    if (given === undefined || (guess !== undefined && isBlank(given))) return guess;
+    if (!isMapping(guess) || !isMapping(given)) return given;
+    const keys = Object.keys({ ...guess, ...given });
+    return Object.fromEntries(
+      keys.map((key) => [key, over(valueAt(guess, key), Object.hasOwn(given, key) ? given[key] : undefined)]),
+    );
+  };
+  const known = merges.get(assumed);
+  const values =
+    known?.premises === premises ? known.values : (over(assumed.values, premises.values) as Mapping);
+  merges.set(assumed, { premises, values });
+  return values;
 }
 
 /** The input's value. The path must name each element. */
@@ -60,11 +85,19 @@ export function inputIn({ premises, defaults, assumed }: World, [root, ...path]:
       ...path,
     );
   }
-  const [top, ...rest] = path;
-  const layers = [defaults, assumed.values, premises.values];
-  if (top === undefined) return mergeValues(...layers);
-  const slices = layers.filter((layer) => Object.hasOwn(layer, top)).map((layer) => ({ value: layer[top] }));
-  return valueAt(mergeValues(...slices).value, ...rest);
+  let under: unknown = defaults;
+  let over: unknown = valuesWith(assumed, premises);
+  for (const key of path) {
+    // Only mappings merge: anything else hides the default.
+    const isReplaced = over !== undefined && !isMapping(over);
+    under = isReplaced ? undefined : valueAt(under, key);
+    over = isMapping(over) && over[key] === null ? null : valueAt(over, key);
+  }
+  return isMapping(under) && isMapping(over)
+    ? mergeValues(under, over)
+    : over === undefined
+      ? under
+      : (over ?? undefined);
 }
 
 /** The path with each "any element" replaced by the first, and whether there were others. */

@@ -22,7 +22,8 @@ export interface Exploration {
   containers: (Place & { action: Action; term: Term })[];
 }
 
-export type Definitions = Map<string, { file: string; nodes: TemplateNode[] }>;
+/** Finds a named template. */
+export type Definitions = (name: string) => { file: string; nodes: TemplateNode[] } | undefined;
 
 interface Scope extends Place {
   dot: Term;
@@ -50,7 +51,8 @@ export function explore(
 }
 
 function entering(start: Place & { dot: Term }, callers: string[]): Scope {
-  return { ...start, callers, variables: new Map([['$', { term: start.dot, depth: 0 }]]) };
+  const { file, guards, via, dot } = start;
+  return { file, guards, via, dot, callers, variables: new Map([['$', { term: dot, depth: 0 }]]) };
 }
 
 function placeOf({ file, guards, via }: Scope): Place {
@@ -58,7 +60,7 @@ function placeOf({ file, guards, via }: Scope): Place {
 }
 
 function guarded(scope: Scope, ...conditions: Term[]): Scope {
-  return { ...scope, guards: [...scope.guards, ...conditions] };
+  return conditions.length > 0 ? { ...scope, guards: [...scope.guards, ...conditions] } : scope;
 }
 
 class Explorer {
@@ -73,7 +75,7 @@ class Explorer {
     const printed = nodes.map((node) => {
       if (node.type === 'block') return this.block(node, scope);
       if (node.type === 'action') return this.action(node, scope);
-      this.found.texts.push({ ...placeOf(scope), text: node.text, line: node.line });
+      this.found.texts.push({ text: node.text, line: node.line, ...placeOf(scope) });
       return literal(node.text);
     });
     return { type: 'call', name: 'output', args: printed };
@@ -123,7 +125,7 @@ class Explorer {
     const statement = statements.get(action) ?? parseStatement(code);
     statements.set(action, statement);
     const term = this.term(statement.expression, action, scope);
-    this.found.actions.push({ ...placeOf(scope), action, term });
+    this.found.actions.push({ action, term, ...placeOf(scope) });
     return { term, statement };
   }
 
@@ -150,7 +152,7 @@ class Explorer {
 
   private descend(start: Term, keys: Term[], action: Action, scope: Scope): Term {
     return keys.reduce((term, key) => {
-      if (term.type === 'input') this.found.containers.push({ ...placeOf(scope), action, term });
+      if (term.type === 'input') this.found.containers.push({ action, term, ...placeOf(scope) });
       return indexed(term, key);
     }, start);
   }
@@ -170,14 +172,14 @@ class Explorer {
       case 'deepCopy':
         return first;
       case 'fail':
-        this.found.checks.push({ ...placeOf(scope), action, name, message: first });
+        this.found.checks.push({ action, name, message: first, ...placeOf(scope) });
         return literal('');
       case 'required':
         this.found.checks.push({
-          ...placeOf(guarded(scope, call('isMissing', second))),
           action,
           name,
           message: first,
+          ...placeOf(guarded(scope, call('isMissing', second))),
         });
         return second;
       case 'set':
@@ -197,7 +199,7 @@ class Explorer {
 
   private include(name: Term, dot: Term, action: Action, scope: Scope): Term {
     const key = name.type === 'literal' ? String(name.value) : '';
-    const definition = this.definitions.get(key);
+    const definition = this.definitions(key);
     const { callers, guards } = scope;
     const isTooFar =
       this.steps > MOST_STEPS || guards.length >= MOST_GUARDS || callers.length >= DEEPEST_INCLUDE;

@@ -68,6 +68,7 @@ function operand(tokens: string[], depth: number): Expression {
 }
 
 function withFields(of: Expression, fields: string[]): Expression {
+  if (fields.length > LIMITS.templateDepth) return literal(undefined);
   return fields.length > 0 ? { type: 'fields', of, fields, args: [] } : of;
 }
 

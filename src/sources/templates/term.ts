@@ -1,5 +1,6 @@
 /** What a piece of template computes, with variables, `.` and included templates replaced by what they stand for. */
 import { valueAt, type FieldPath } from '../../kube/fields.js';
+import { LIMITS } from '../../model/limits.js';
 
 export type Term =
   | { type: 'literal'; value: unknown }
@@ -39,6 +40,7 @@ export function dictOf(entries: Record<string, Term>): Term {
 export function fieldOf(term: Term, key: string | number): Term {
   if (term.type === 'literal') return literal(valueAt(term.value, key));
   if (term.type === 'input') {
+    if (term.path.length > LIMITS.templateDepth) return opaque();
     // Every subchart sees the top chart's globals.
     return term.path[0] === 'Values' && key === 'global' ? input('Values', key) : input(...term.path, key);
   }

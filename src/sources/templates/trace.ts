@@ -9,7 +9,7 @@ export function tracer(twin: TracedLine[]): (document: string[]) => TracedLine[]
 }
 
 function keyOf(lines: string[]): string {
-  return lines.join('\n').trim();
+  return lines.filter(Boolean).join('\n').trim();
 }
 
 function documentsIn(lines: TracedLine[]): TracedLine[][] {

@@ -28,7 +28,7 @@ export function twinOf(template: string): string | undefined {
       const lines = node.text.split('\n');
       // The last marker keeps a final `{` from joining the braces that follow.
       return (
-        lines.map((text, index) => marker(node.line + index) + text).join('\n') +
+        lines.map((text, index) => text && marker(node.line + index) + text).join('\n') +
         marker(node.line + lines.length - 1)
       );
     }
@@ -59,5 +59,5 @@ export function readTwinOutput(output: string): TracedLine[] {
 
 /** What stands in for a twin's output: exact for a template without actions, and a fair guess for others. */
 export function asWritten(template: string): TracedLine[] {
-  return template.split('\n').map((text, index) => ({ text, line: index + 1 }));
+  return template.split('\n').flatMap((text, index) => (text ? [{ text, line: index + 1 }] : []));
 }

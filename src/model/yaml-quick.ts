@@ -1,0 +1,35 @@
+import { FAILSAFE_SCHEMA, loadAll, Type } from 'js-yaml';
+import { Document, isScalar, type DocumentOptions, type ScalarTag, type SchemaOptions } from 'yaml';
+
+/** Anchors, aliases, tags, merges, explicit keys and directives, where the two libraries differ in their limits. */
+const INTRICATE = /(?:^ *|[:-] +|[[{,] *)(?:&\S|\*\w|!\S)|<< *:|^%|^[ -]*\?\s/m;
+
+/**
+ * Reads the values of plain YAML with js-yaml, which takes a tenth of the time but keeps no positions.
+ * Scalars are typed by the `yaml` library's own rules, so both give the same values.
+ * The reader answers undefined for anything intricate or invalid, which is left to the `yaml` library.
+ */
+export function quickReader(
+  options: DocumentOptions & SchemaOptions,
+): (text: string) => unknown[] | undefined {
+  const tags = new Document(null, options).schema.tags.filter(
+    (tag): tag is ScalarTag => tag.default === true && 'test' in tag && tag.test !== undefined,
+  );
+  const tagOf = (text: string): ScalarTag | undefined => tags.find(({ test }) => test?.test(text));
+  const typed = new Type('!typed', {
+    kind: 'scalar',
+    resolve: (text: string | null) => text !== null && tagOf(text) !== undefined,
+    construct: (text: string) => {
+      const value = tagOf(text)?.resolve(text, () => undefined, {});
+      return isScalar(value) ? value.value : value;
+    },
+  });
+  const schema = FAILSAFE_SCHEMA.extend({ implicit: [typed] });
+  return (text) => {
+    try {
+      return INTRICATE.test(text) ? undefined : loadAll(text, null, { schema, json: true });
+    } catch {
+      return undefined;
+    }
+  };
+}
