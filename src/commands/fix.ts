@@ -1,5 +1,5 @@
 import type { Preferences } from '../fix/audited.js';
-import { planRepairs, planUncheckedRoutes } from '../fix/plan/plan.js';
+import { planRepairs, uncheckedRoutes } from '../fix/plan/plan.js';
 import type { Planner } from '../fix/plan/set-on-object.js';
 import { proveRepairs } from '../fix/proof/search.js';
 import { snapshotOf, type Snapshot } from '../fix/proof/snapshot.js';
@@ -66,7 +66,7 @@ export async function fix(options: FixOptions = {}): Promise<FixResult> {
     diff: diffOf(written, files, { cwd: run.cwd, root }),
     audit:
       skipped.length > 0
-        ? publish(await examine(options, run), run, options)
+        ? publish(await examine(options, { ...run }), run, options)
         : (report ?? publish(examination, run, options)),
   };
 }
@@ -141,5 +141,5 @@ function plan(examination: Examination, options: FixOptions, planner: Planner): 
   const unchecked = isChosen('remediation-destroys-data')
     ? judged.filter((each) => !withVerdict.has(each))
     : [];
-  return [...planRepairs(chosen, planner), ...planUncheckedRoutes(unchecked, gaps.kept, planner)];
+  return planRepairs(chosen, uncheckedRoutes(unchecked, gaps.kept), planner);
 }

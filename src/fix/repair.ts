@@ -1,4 +1,4 @@
-import type { Mapping } from '../kube/fields.js';
+import type { FieldPath, Mapping } from '../kube/fields.js';
 import type { Location, Manifest } from '../model/manifest.js';
 import type { Splice } from './text/splice.js';
 
@@ -17,8 +17,8 @@ export interface Repair {
   tradeoffs: string[];
   /** All that may change in a render: these fields, to these values. */
   fields: Mapping;
-  /** Whether the text of a script may change too. */
-  rewritesScript?: boolean;
+  /** The fields that hold a script which it rewrites. Their text may change too. */
+  scripts?: { kind: string; path: FieldPath }[];
   /** Narrower edits, to try if this one fails its proof. */
   fallback?: () => Outcome[];
   /** What to tell the user if it fails for good. */

@@ -2,6 +2,7 @@ import { describeRef } from '../kube/object.js';
 import { groupBy, unique } from '../model/collections.js';
 import type { Edit, FixResult, FixSubject, NotFixed } from '../model/fix.js';
 import { counted, listed } from '../model/words.js';
+import { ruleById } from '../rules/catalog.js';
 import { tally } from './overview.js';
 import { place, printable, type TextStyle } from './terminal.js';
 import { hanging, labelled, labelledList, paragraphs } from './text/layout.js';
@@ -15,10 +16,7 @@ export function fixText(result: FixResult, style: TextStyle): string {
   return paragraphs([
     ...[...alike.values()].map((group) => editsText(group, dryRun, style)),
     ...notFixed.map((entry) => notFixedText(entry, style)),
-    [
-      style.palette.bold(totals(result)),
-      `An audit ${dryRun && edits.length > 0 ? 'would then find' : 'now finds'}: ${tally(result.audit).replace('No findings', 'nothing')}.`,
-    ],
+    [style.palette.bold(totals(result)), `An audit of the result: ${tally(result.audit).toLowerCase()}.`],
   ]);
 }
 
@@ -43,7 +41,9 @@ function editsText(edits: [Edit, ...Edit[]], dryRun: boolean, style: TextStyle):
 
 /** `hook-hides-failure (6), hook-never-retries` */
 function rulesOf(findings: readonly FixSubject[]): string {
-  const byRule = [...groupBy(findings, ({ rule }) => rule)];
+  const byRule = [
+    ...groupBy(findings, ({ rule }) => (ruleById(rule) ? rule : 'a route to an unchecked uninstall')),
+  ];
   return byRule.map(([rule, { length }]) => (length > 1 ? `${rule} (${length})` : rule)).join(', ');
 }
 

@@ -34,7 +34,7 @@ describe('holdfast fix', () => {
                  is retried in place, without limit, until it works or a person steps in.
 
       Fixed 1 finding in 1 file.
-      An audit now finds: nothing.
+      An audit of the result: no findings.
       "
     `);
     const once = read(cwd, 'apps/db.yaml');

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { existsSync, realpathSync, rmSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import { splicesByFile } from '../../fix/batch.js';
 import type { Laboratory } from '../../fix/proof/trial.js';
 import type { Repair } from '../../fix/repair.js';
@@ -12,7 +12,7 @@ import { describeTarget } from '../../model/finding.js';
 import { chartOf } from '../../model/release.js';
 import type { Report } from '../../model/report.js';
 import { existingPath } from '../../sources/scan.js';
-import { writeAtomically } from '../../tools/files.js';
+import { isInside, writeAtomically } from '../../tools/files.js';
 import { examine, type AuditOptions, type Examination } from '../audit.js';
 import { publish } from '../publish.js';
 import { DEFAULT_BASELINE } from '../publish/baseline.js';
@@ -61,20 +61,21 @@ export function laboratoryIn(scratch: string, { examination, options, files }: O
     }
     overlay = contents;
     for (const [file, bytes] of overlay) writeAtomically(inCopy(file), bytes);
-    return examine(optionsInCopy, runInCopy);
+    // A run remembers the files that it has read, so each audit gets its own.
+    return examine(optionsInCopy, { ...runInCopy });
   }
 
   return {
     originalPath,
     auditWith: (repairs) => auditWithFiles(editedFiles(repairs, files)),
-    auditAfresh: (repairs) => {
+    auditAfresh: (charts) => {
       // Renders are cached by content, and a helper that holds only a comment changes nothing else.
-      const charts = [...splicesByFile(repairs).keys()].flatMap((file) => files.chartFolderOf(file) ?? []);
       const comment = Buffer.from(`{{/* ${randomUUID()} */}}`);
-      const folders = charts.map((chart) => join(chart, 'templates')).filter((folder) => existsSync(folder));
-      return auditWithFiles(
-        new Map(folders.map((folder) => [join(realpathSync(folder), '_holdfast.tpl'), comment])),
-      );
+      const helpers = charts
+        .map((chart) => join(dirname(chart), 'templates'))
+        .filter((folder) => existsSync(folder) && isInside(inventory.root, realpathSync(folder)))
+        .map((folder) => join(realpathSync(folder), `_${randomUUID()}.tpl`));
+      return auditWithFiles(new Map(helpers.map((file) => [file, comment])));
     },
     deletionsOf: async ({ manifest, chart }) => {
       if (!chart || !deleteEventOf(manifest.object)) return [];

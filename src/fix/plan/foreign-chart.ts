@@ -6,7 +6,7 @@ import { isHook } from '../../kube/helm-annotations.js';
 import { postRendersHooks, type Controller } from '../../model/controller.js';
 import type { Manifest } from '../../model/manifest.js';
 import type { Release, RenderedChart } from '../../model/release.js';
-import { leavesOf, withValue } from '../../model/values.js';
+import { leavesOf, mergeValues, withValue } from '../../model/values.js';
 import type { Advice } from '../repair.js';
 import { valuePathOf } from '../yaml/behind-action.js';
 
@@ -31,15 +31,11 @@ export function adviceForForeign(
     const advice = `No value sets this, and hooks do not pass through postRenderers here. Ask the chart's authors for:`;
     return { advice, snippet: stringify(fields).trimEnd() };
   }
-  const patch = stringify({
-    apiVersion,
-    kind,
-    ...fields,
-    metadata: { name: metadata.name, ...(fields.metadata as Mapping) },
-  });
+  const patch = stringify(mergeValues({ apiVersion, kind, metadata: { name: metadata.name } }, fields));
   const postRenderers = [{ kustomize: { patches: [{ target: { kind, name: metadata.name }, patch }] } }];
+  const assumed = !owner && chart ? ` (the name is that in a release called ${chart.releaseName})` : '';
   return {
-    advice: 'Add this to the spec of the HelmRelease that installs it:',
+    advice: `Add this to the spec of the HelmRelease that installs the chart${assumed}:`,
     snippet: stringify({ postRenderers }).trimEnd(),
   };
 }

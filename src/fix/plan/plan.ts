@@ -8,21 +8,27 @@ import { remediationGaps } from '../../rules/release/remediation.js';
 import type { Rule, Verdict } from '../../rules/rule.js';
 import type { Fault, Outcome } from '../repair.js';
 import { jobSetting } from './job.js';
-import { planRetryInPlace } from './release.js';
+import { planRetriesInPlace, type FaultyRelease } from './release.js';
 import { isScriptRule, planScript } from './script.js';
 import { setOnObject, type Planner } from './set-on-object.js';
 
 /** For each finding, an edit to try or the reason why there is none. */
-export function planRepairs(verdicts: readonly Verdict[], planner: Planner): Outcome[] {
+export function planRepairs(
+  verdicts: readonly Verdict[],
+  unchecked: readonly FaultyRelease[],
+  planner: Planner,
+): Outcome[] {
+  const releases = verdictsOf(releaseRules, verdicts).map((verdict) => ({
+    fault: faultOf(verdict),
+    evidence: verdict.evidence,
+  }));
   const onHooks = verdictsOf(hookRules, verdicts);
   const onScripts = groupBy(
     onHooks.filter(({ rule }) => isScriptRule(rule.id)),
     ({ evidence }) => evidence,
   );
   return [
-    ...verdictsOf(releaseRules, verdicts).map((verdict) =>
-      planRetryInPlace(faultOf(verdict), verdict.evidence, planner),
-    ),
+    ...planRetriesInPlace([...releases, ...unchecked], planner),
     ...onHooks.filter(({ rule }) => !isScriptRule(rule.id)).map((verdict) => planJob(verdict, planner)),
     ...[...onScripts].map(([hook, [first, ...more]]) =>
       planScript([faultOf(first), ...more.map(faultOf)], hook, planner),
@@ -31,17 +37,13 @@ export function planRepairs(verdicts: readonly Verdict[], planner: Planner): Out
 }
 
 /** A route to an uninstall is worth closing even where nobody knows what it takes. */
-export function planUncheckedRoutes(
-  judged: readonly ReleaseEvidence[],
-  gaps: readonly Gap[],
-  planner: Planner,
-): Outcome[] {
+export function uncheckedRoutes(judged: readonly ReleaseEvidence[], gaps: readonly Gap[]): FaultyRelease[] {
   const reported = new Set(gaps.map(({ subject }) => subject));
   return judged.flatMap((evidence) => {
     const { manifest, subject } = evidence.release;
     const [gap] = reported.has(subject) ? remediationGaps(evidence) : [];
     const location = gap?.file === undefined ? undefined : { file: gap.file, line: gap.line };
-    return gap ? planRetryInPlace({ rule: gap.code, manifest, location }, evidence, planner) : [];
+    return gap ? { fault: { rule: gap.code, manifest, location }, evidence } : [];
   });
 }
 

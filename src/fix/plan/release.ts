@@ -1,10 +1,12 @@
 import { formatDuration } from '../../kube/duration.js';
 import { stringAt, valueAt, type Mapping } from '../../kube/fields.js';
+import { groupBy } from '../../model/collections.js';
 import type { Location } from '../../model/manifest.js';
 import { chartOf } from '../../model/release.js';
 import { cureFor, RETRY_INTERVAL } from '../../rules/release/cure.js';
 import type { ReleaseEvidence } from '../../rules/release/evidence.js';
 import type { Preferences } from '../audited.js';
+import { mergeAlike } from '../batch.js';
 import { isRepair, type Fault, type Outcome } from '../repair.js';
 import { setOnObject, type Planner, type Setting } from './set-on-object.js';
 
@@ -15,7 +17,32 @@ const TRADEOFF =
 const UNSEEN_CHART =
   'its chart could not be looked at, and a post-install hook in it might never run, since a retry runs as an upgrade';
 
-export function planRetryInPlace(fault: Fault, evidence: ReleaseEvidence, planner: Planner): Outcome {
+export interface FaultyRelease {
+  fault: Fault;
+  evidence: ReleaseEvidence;
+}
+
+/**
+ * The strategy goes where the fault is written. Releases that share that place may each need another edit of it,
+ * as when only some have an `upgrade` for a JSON patch to add to. Then each action gets it where that comes from.
+ */
+export function planRetriesInPlace(releases: readonly FaultyRelease[], planner: Planner): Outcome[] {
+  const byPlace = groupBy(
+    releases,
+    ({ fault: { location } }) => `${location?.file ?? ''}:${location?.line ?? 0}`,
+  );
+  return [...byPlace.values()].flatMap((sharing) => {
+    const atFault = sharing.map((release) => planRetryInPlace(release, 'at-fault', planner));
+    if (mergeAlike(atFault.filter(isRepair)).length <= 1) return atFault;
+    return sharing.map((release) => planRetryInPlace(release, 'by-action', planner));
+  });
+}
+
+function planRetryInPlace(
+  { fault, evidence }: FaultyRelease,
+  placement: 'at-fault' | 'by-action',
+  planner: Planner,
+): Outcome {
   const objection = objectionToRetry(evidence, planner);
   if (objection) return { faults: [fault], ...objection };
 
@@ -31,16 +58,17 @@ export function planRetryInPlace(fault: Fault, evidence: ReleaseEvidence, planne
   const summary = `Retry a failed ${actions.join(' or ')} in place, after ${retryInterval}`;
   const tradeoffs = [TRADEOFF, ...(isUnseen(evidence) ? [`Not proved: ${UNSEEN_CHART}.`] : [])];
 
-  // Where the fault is written comes first. A shared patch may not suit all that it reaches: then the release's own
-  // manifest, and last, since a patch may replace a whole action, each action where it comes from.
-  const own = manifest.locate(['kind']);
-  const placements = [[{ fields: fieldsFor(...actions), location: fault.location }]];
-  if (own && own.file !== fault.location?.file) {
-    const sourceOf = (action: string): Location | undefined =>
-      valueAt(manifest.object, 'spec', action) === undefined ? own : manifest.locate(['spec', action]);
+  const own = manifest.locate();
+  const sourceOf = (action: string): Location | undefined =>
+    valueAt(manifest.object, 'spec', action) === undefined ? own : manifest.locate(['spec', action]);
+  const first =
+    placement === 'at-fault'
+      ? [{ fields: fieldsFor(...actions), location: fault.location }]
+      : actions.map((action) => ({ fields: fieldsFor(action), location: sourceOf(action) }));
+  // A shared patch may not suit all that it reaches. Then the release's own manifest gets the strategy.
+  const placements = [first];
+  if (own && own.file !== fault.location?.file)
     placements.push([{ fields: fieldsFor(...actions), location: own }]);
-    placements.push(actions.map((action) => ({ fields: fieldsFor(action), location: sourceOf(action) })));
-  }
   const attempt = ([parts = [], ...later]: Setting['parts'][]): Outcome => {
     const fallback = later.length > 0 ? () => [attempt(later)] : undefined;
     const outcome = setOnObject(fault, { parts, summary, tradeoffs, fallback }, planner);

@@ -76,7 +76,7 @@ export function planScript(faults: [Fault, ...Fault[]], hook: ExaminedHook, plan
       faults,
       splices: [...splices, ...(companion?.splices ?? [])],
       fields: companion?.fields ?? {},
-      rewritesScript: true,
+      scripts: hook.sources.map(({ manifest, path }) => ({ kind: manifest.object.kind, path })),
       summary: summaryOf(requests) + (companion ? ', and let it retry once (backoffLimit: 1)' : ''),
       tradeoffs: tellsMore ? [TRADEOFFS[hook.event]] : [],
       advice,

@@ -50,7 +50,7 @@ export function newFindings(result: Audited, { audit, batch, before, after, blam
     .filter(([key, found]) => found.length > (known.get(key)?.length ?? 0))
     .map(([, [{ rule, message, manifest }]]) => ({
       message: `it would bring a new finding, ${rule.id}: ${message}`,
-      suspects: blame.narrow(batch, { key: placeOf(manifest, after), path: [] }),
+      suspects: likeliest(blame.narrow(batch, { key: placeOf(manifest, after), path: [] })),
     }));
 }
 
@@ -66,6 +66,12 @@ export function newGaps(
     .filter(([key, found]) => found.length > (known.get(key)?.length ?? 0))
     .map(([, [{ code, reason, file }]]) => ({
       message: `${code}: ${reason}`,
-      suspects: blame.forFile(file),
+      suspects: likeliest(blame.forFile(file)),
     }));
+}
+
+/** Beside a rewritten script, a changed field is seldom the cause. If it is, the next trial shows that. */
+function likeliest(suspects: Repair[]): Repair[] {
+  const rewrites = suspects.filter(({ scripts }) => scripts);
+  return rewrites.length > 0 ? rewrites : suspects;
 }

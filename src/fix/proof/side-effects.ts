@@ -37,7 +37,7 @@ export function effectsOf(found: readonly Difference[], comparison: Comparison):
   for (const difference of found) {
     const slot = before.slots.get(difference.key);
     if (slot && isPatchText(slot, difference)) continue;
-    const meaning = batch.filter((repair) => means(repair, difference));
+    const meaning = batch.filter((repair) => means(repair, slot?.manifest.object.kind, difference));
     if (!slot || meaning.length === 0) {
       effects.unexplained.push(difference);
       continue;
@@ -58,10 +58,13 @@ function isPatchText({ manifest }: Slot, { path }: Difference): boolean {
   return holdsPatches && path[0] === 'spec' && /^(patches|postRenderers|resources)/.test(field);
 }
 
-function means({ fields, rewritesScript }: Repair, { path, before, after }: Difference): boolean {
+function means(
+  { fields, scripts = [] }: Repair,
+  kind: string | undefined,
+  { path, after }: Difference,
+): boolean {
   if (path.length > 0 && after !== undefined && valueAt(fields, ...path) === after) return true;
-  const isScript = path.some((key) => key === 'command' || key === 'args' || key === 'data');
-  return rewritesScript === true && isScript && typeof before === 'string' && typeof after === 'string';
+  return scripts.some((script) => script.kind === kind && formatPath(script.path) === formatPath(path));
 }
 
 /** A shared patch or template must suit every release that it reaches. */

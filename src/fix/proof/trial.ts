@@ -12,8 +12,8 @@ import { differences, snapshotOf, type Difference, type Slot, type Snapshot } fr
 export interface Laboratory<Result extends Audited> {
   /** Audits the copy with these repairs made, and no others. */
   auditWith: (repairs: readonly Repair[]) => Promise<Result>;
-  /** Audits the copy with no repair made, rendering anew the charts that these would edit. */
-  auditAfresh: (repairs: readonly Repair[]) => Promise<Audited>;
+  /** Audits the copy with no repair made, rendering anew the charts with these Chart.yaml files. */
+  auditAfresh: (charts: readonly string[]) => Promise<Audited>;
   /** What a clean run of a hook deletes, in words. */
   deletionsOf: (slot: Slot) => Promise<string[]>;
   originalPath: (file: string) => string;
@@ -39,12 +39,18 @@ export function trialsIn<Result extends Audited>(
   const { audit, before, sources, preferences } = starting;
   const { originalPath } = lab;
   const random = new Set<string>();
+  const controlled = new Set<string>();
   const fieldOf = ({ key, path }: Difference): string => `${key} ${formatPath(path)}`;
 
   /** A field that differs between two renders of the untouched chart is random, and no edit's doing. */
-  async function withoutRandom(found: Difference[], batch: Repair[]): Promise<Difference[]> {
-    if (found.some((difference) => !random.has(fieldOf(difference)))) {
-      const control = snapshotOf((await lab.auditAfresh(batch)).inventory, originalPath);
+  async function withoutRandom(found: Difference[]): Promise<Difference[]> {
+    const charts = found
+      .filter((difference) => !random.has(fieldOf(difference)))
+      .flatMap(({ key }) => before.slots.get(key)?.chart?.location?.file ?? [])
+      .filter((chart) => !controlled.has(chart));
+    if (charts.length > 0) {
+      charts.forEach((chart) => controlled.add(chart));
+      const control = snapshotOf((await lab.auditAfresh(charts)).inventory, originalPath);
       for (const difference of differences(before, control)) random.add(fieldOf(difference));
     }
     return found.filter((difference) => !random.has(fieldOf(difference)));
@@ -56,9 +62,9 @@ export function trialsIn<Result extends Audited>(
     const blame = blameFor(batch, { before, after, originalPath }, sources);
     const comparison: Comparison = { batch, audit, before, after, blame, preferences };
     const { reach, problems, unexplained } = effectsOf(differences(before, after), comparison);
-    const unmeant = (await withoutRandom(unexplained, batch)).map((difference) => ({
+    const unmeant = (await withoutRandom(unexplained)).map((difference) => ({
       message: describeDifference(difference, comparison),
-      suspects: blame.narrow(batch, difference),
+      suspects: withFileMates(blame.narrow(batch, difference), batch),
     }));
     return {
       // A repair is refused with its first problem, so causes come before their consequences.
@@ -82,7 +88,7 @@ async function changedDeletions(
   { deletionsOf }: Laboratory<Audited>,
 ): Promise<Problem[]> {
   const problems: Problem[] = [];
-  for (const [repair, reached] of [...reach].filter(([{ rewritesScript }]) => rewritesScript)) {
+  for (const [repair, reached] of [...reach].filter(([{ scripts }]) => scripts)) {
     const manifests = [...repair.faults, ...reached].map(({ manifest }) => manifest);
     for (const key of new Set(manifests.flatMap((manifest) => before.keyOf(manifest) ?? []))) {
       const [old, now] = [before.slots.get(key), after.slots.get(key)];
@@ -103,4 +109,10 @@ async function changedDeletions(
     }
   }
   return problems;
+}
+
+/** In a shared file, the edit that is meant for one object may be what changes another. */
+function withFileMates(suspects: readonly Repair[], batch: readonly Repair[]): Repair[] {
+  const files = new Set(suspects.flatMap(({ splices }) => splices.map(({ file }) => file)));
+  return batch.filter(({ splices }) => splices.some(({ file }) => files.has(file)));
 }

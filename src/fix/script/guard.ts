@@ -1,5 +1,6 @@
 /** Makes one call's failure count. */
 import type { SyntaxNode } from 'unbash';
+import { columnOf } from '../text/lines.js';
 import { insertion, type Change } from '../text/view.js';
 import type { Aim, Draft } from './draft.js';
 import { failsWhenGone, type KubectlCall } from './kubectl-call.js';
@@ -57,9 +58,21 @@ function extendHandler(handler: SyntaxNode, record: string, carriesOn: boolean, 
   if (doesNothing(handler) || (carriesOn && isCommand(handler, 'exit'))) {
     return draft.replace(handler.pos, handler.end, record);
   }
-  const [before, after] = isJump(handler) ? [`${record}; `, ''] : ['', `; ${record}`];
+  const [before, after] = isJump(handler)
+    ? [`${record}; `, '']
+    : ['', gapAfter(handler, record, draft) + record];
   draft.insert(handler.pos, `{ ${before}`);
   draft.insert(handler.end, `${after}; }`);
+}
+
+const WIDEST_LINE = 80;
+
+/** A long handler gets a second line, below the first command within the braces. */
+function gapAfter({ pos, end }: SyntaxNode, record: string, draft: Draft): string {
+  const { text, holdsLines } = draft.view;
+  const column = columnOf(text, pos);
+  const hasRoom = columnOf(text, end) + record.length <= WIDEST_LINE;
+  return holdsLines && !hasRoom && column < WIDEST_LINE / 4 ? `\n${' '.repeat(column + '{ '.length)}` : '; ';
 }
 
 /** Adds `record` to the commands that run on a failure: last, since they may read `$?`. */
