@@ -13,6 +13,8 @@ export interface Edit {
   file: string;
   /** Where it begins, in the file as it was. */
   line: number;
+  /** Further files that it changes. */
+  otherFiles: string[];
   summary: string;
   /** What is given up for it. */
   tradeoffs: string[];

@@ -31,7 +31,7 @@ function editsText(edits: [Edit, ...Edit[]], dryRun: boolean, style: TextStyle):
   return [
     ...heading(dryRun ? 'would fix' : 'fixed', style.palette.green, summary, style),
     ...edits.flatMap((edit) => [
-      `  ${style.palette.cyan(place(edit))}`,
+      `  ${style.palette.cyan([place(edit), ...edit.otherFiles.map(printable)].join(', '))}`,
       ...labelled('removes', rulesOf(edit.fixes), style, 4),
       ...labelled('changes', edit.changes.map(changed).join(', '), style, 4),
     ]),
@@ -65,7 +65,10 @@ function totals({ edits, notFixed, dryRun }: FixResult): string {
   const fixed = edits.flatMap(({ fixes }) => fixes).length;
   const left = notFixed.flatMap(({ findings }) => findings).length;
   if (fixed + left === 0) return 'Nothing to fix.';
-  const files = counted(unique(edits.map(({ file }) => file)).length, 'file');
+  const files = counted(
+    unique(edits.flatMap(({ file, otherFiles }) => [file, ...otherFiles])).length,
+    'file',
+  );
   const done =
     fixed > 0
       ? `${dryRun ? 'Would fix' : 'Fixed'} ${counted(fixed, 'finding')} in ${files}`

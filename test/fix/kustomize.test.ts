@@ -137,6 +137,7 @@ describe('a shared patch', () => {
       'apps/patch.yaml': sides(OPERATIONS).before,
     });
     expect(result.notFixed).toEqual([]);
+    expect(result.edits.flatMap(({ otherFiles }) => otherFiles)).toEqual(['apps/db.yaml', 'apps/other.yaml']);
     expect(result.read('apps/patch.yaml')).not.toContain('/spec/upgrade');
     expect(result.read('apps/other.yaml')).toMatch(/RetryOnFailure.*force: true/);
     expect(result.audit.findings).toEqual([]);

@@ -27,6 +27,9 @@ export function describeEdit(repair: Repair, reached: Iterable<Slot>, files: Sou
   const byObject = groupBy(reached, ({ manifest }) => identityOf(refOf(manifest.object)));
   return {
     ...relativeTo(cwd, { file: first.file, line }),
+    otherFiles: unique(repair.splices.map(({ file }) => file))
+      .filter((file) => file !== first.file)
+      .map((file) => relativeTo(cwd, { file }).file),
     summary: repair.summary,
     tradeoffs: repair.tradeoffs,
     fixes: subjectsOf(repair.faults, cwd),
