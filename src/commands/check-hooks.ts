@@ -1,17 +1,20 @@
+import { resolve } from 'node:path';
 import { unique } from '../model/collections.js';
 import { InputError } from '../model/errors.js';
 import type { Gap } from '../model/finding.js';
 import type { HookMatrix } from '../model/hook-matrix.js';
 import type { ClusterInventory } from '../model/inventory.js';
 import type { ReportOptions } from '../model/options.js';
-import { withDescendants, type Release } from '../model/release.js';
+import { withDescendants, type Release, type RenderedChart } from '../model/release.js';
 import type { Report } from '../model/report.js';
 import { didYouMean, listed } from '../model/words.js';
 import type { ExaminedHook } from '../rules/hook/evidence.js';
 import { hookRules } from '../rules/hook/index.js';
 import { matrixOf } from '../rules/hook/matrix.js';
 import { loadInventory } from '../sources/inventory.js';
-import { judgeHooks, rendersIn } from './judge-hooks.js';
+import { isInside } from '../tools/files.js';
+import { rendersIn } from './hook-renders.js';
+import { judgeHooks } from './judge-hooks.js';
 import { publish } from './publish.js';
 import { startRun } from './start-run.js';
 
@@ -36,8 +39,11 @@ export async function checkHooks(options: CheckHooksOptions = {}): Promise<Repor
   });
   if (options.hook !== undefined && hooks.length === 0) throw noSuchHook(options.hook, unique(names));
   const releases = inventory.clusters.flatMap(releasesIn);
+  const paths = (options.paths?.length ? options.paths : ['.']).map((path) => resolve(run.cwd, path));
   const unseen =
-    options.hook === undefined ? [...inventory.gaps, ...inventory.clusters.flatMap(unseenCharts)] : [];
+    options.hook === undefined
+      ? [...inventory.gaps, ...inventory.clusters.flatMap((cluster) => unseenCharts(cluster, paths))]
+      : [];
   const results = {
     rules: options.hook === undefined ? hookRules : [],
     inventory,
@@ -54,11 +60,14 @@ function releasesIn({ releases, charts }: ClusterInventory): Release[] {
 }
 
 /** Charts, or parts of them, in which a hook could be. */
-function unseenCharts(cluster: ClusterInventory): Gap[] {
+function unseenCharts(cluster: ClusterInventory, paths: readonly string[]): Gap[] {
   const unavailable = releasesIn(cluster).flatMap(({ contents, policy }) =>
     contents.status === 'unavailable' && !policy.uninstall.disableHooks ? [contents.gap] : [],
   );
-  const parts = rendersIn(cluster).flatMap(({ chart }) => chart.gaps);
+  // The tree's charts under the paths are searched for hooks on their own, and the inventory says what that missed.
+  const wasSearched = ({ origin, location }: RenderedChart): boolean =>
+    origin === 'tree' && paths.some((path) => location && isInside(path, location.file));
+  const parts = rendersIn(cluster).flatMap(({ chart }) => (wasSearched(chart) ? [] : chart.gaps));
   return [...unavailable, ...parts].map((gap) => ({
     ...gap,
     clusters: cluster.name === undefined ? [] : [cluster.name],

@@ -3,30 +3,22 @@ import { deleteEventOf } from '../kube/helm-annotations.js';
 import { groupBy, unique } from '../model/collections.js';
 import type { Gap } from '../model/finding.js';
 import type { HookMatrix } from '../model/hook-matrix.js';
-import type { ClusterInventory, Inventory } from '../model/inventory.js';
+import type { Inventory } from '../model/inventory.js';
 import type { Manifest } from '../model/manifest.js';
 
-import { chartOf, type Release, type RenderedChart } from '../model/release.js';
+import type { RenderedChart } from '../model/release.js';
 import type { Run } from '../model/run.js';
 import { hookGaps } from '../rules/hook/gaps.js';
 import { hookRules } from '../rules/hook/index.js';
 import { matrixOf } from '../rules/hook/matrix.js';
 import { judge, type Verdict } from '../rules/rule.js';
+import { rendersIn, type Render } from './hook-renders.js';
 
 export interface JudgedHooks {
   hooks: ExaminedHook[];
   verdicts: Verdict<ExaminedHook>[];
   gaps: Gap[];
   matrices: HookMatrix[];
-}
-
-/** One render of a chart. */
-export interface Render {
-  chart: RenderedChart;
-  cluster: ClusterInventory;
-  release?: Release;
-  /** The objects of the charts above it. */
-  above: Manifest[];
 }
 
 type HookFilter = (hook: Manifest, chart: RenderedChart) => boolean;
@@ -48,7 +40,7 @@ export async function judgeHooks(inventory: Inventory, run: Run, isWanted = isIn
     run.onProgress?.({ task: 'Running hooks', done, total: templates.length });
     const best = sightings.map(({ render }) => render).reduce((a, b) => (rank(b) < rank(a) ? b : a));
     const names = unique(sightings.flatMap(({ render }) => render.cluster.name ?? []));
-    const surroundings = [...best.cluster.objects, ...best.above];
+    const surroundings = best.around.flat();
     for (const { hook } of sightings.filter(({ render }) => render === best)) {
       const examined = await examineHook(hook, best.chart, { run, release: best.release, surroundings });
       const verdicts = judge(hookRules, examined, undefined);
@@ -63,22 +55,6 @@ export async function judgeHooks(inventory: Inventory, run: Run, isWanted = isIn
     }
   }
   return judged;
-}
-
-export function rendersIn(cluster: ClusterInventory): Render[] {
-  const withChildren = (chart: RenderedChart | undefined, above: Manifest[], release?: Release): Render[] => {
-    if (!chart) return [];
-    const children = chart.releases.flatMap((child) =>
-      withChildren(chartOf(child), [...above, ...chart.objects], child),
-    );
-    // A release that disables its delete hooks says nothing of how they would run.
-    const isRun = release && !release.policy.uninstall.disableHooks;
-    return [{ chart, cluster, above, ...(isRun && { release }) }, ...children];
-  };
-  return [
-    ...cluster.releases.flatMap((release) => withChildren(chartOf(release), [], release)),
-    ...cluster.charts.flatMap((chart) => withChildren(chart, [])),
-  ];
 }
 
 function templateOf(hook: Manifest, chart: RenderedChart): string {

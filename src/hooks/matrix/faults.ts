@@ -19,7 +19,7 @@ export interface Fault {
   object?: KubeObject;
 }
 
-export function faultsFor(baseline: Baseline, calls: readonly Call[], sibling: Sibling): Fault[] {
+export function faultsFor(baseline: Baseline, calls: readonly Call[], sibling: Sibling | undefined): Fault[] {
   const { cluster, clean } = baseline.discovery;
   const deleted = new Set(
     baseline.goals.filter(({ how }) => how === 'deleted').map(({ object }) => idOf(object)),
@@ -40,11 +40,15 @@ export function faultsFor(baseline: Baseline, calls: readonly Call[], sibling: S
       ...whole('outage', 'every call fails', cluster.holding()),
       interference: { before: () => 'server-error' },
     },
-    whole(
-      'sibling',
-      `release ${sibling.name} is beside it`,
-      cluster.holding([...cluster.all(), ...sibling.objects]),
-    ),
+    ...(sibling
+      ? [
+          whole(
+            'sibling',
+            `release ${sibling.name} is beside it`,
+            cluster.holding([...cluster.all(), ...sibling.objects]),
+          ),
+        ]
+      : []),
   ];
 }
 

@@ -12,16 +12,18 @@ import { namesLeftover } from './own-output.js';
 import type { Sibling } from './sibling.js';
 
 /** What is wrong with a run, judged by its exit code, its output and what it left in the cluster. */
-export function problemsIn(run: PodRun, fault: Fault, baseline: Baseline, sibling: Sibling): Problem[] {
+export function problemsIn(run: PodRun, fault: Fault, baseline: Baseline, sibling?: Sibling): Problem[] {
   if (run.obstacle) return [];
   switch (fault.kind) {
     case 'clean':
+      // A script may also fail here for want of something that the sandbox did not make up.
+      return run.calls.some(missedItsObject) ? failsWhenGone(run, baseline) : [];
     case 'empty':
     case 'again':
     case 'vanish':
       return failsWhenGone(run, baseline);
     case 'sibling':
-      return deletesSibling(run, baseline, sibling);
+      return sibling ? deletesSibling(run, baseline, sibling) : [];
     case 'stuck':
       return run.exitCode === null ? waitsForEver(fault, baseline) : mishandled(run, fault, baseline);
     case 'forbidden':
@@ -35,11 +37,15 @@ function hasFailed({ exitCode }: Call): boolean {
   return exitCode !== 0;
 }
 
+function missedItsObject(call: Call): boolean {
+  return isWrite(call) && /not found|doesn't have/.test(call.stderr);
+}
+
 export function errorOf({ stderr }: Call): string | undefined {
   return stderr.split('\n').find((line) => /^(error|The request)/i.test(line));
 }
 
-export function failsWhenGone({ exitCode, calls }: PodRun, baseline: Baseline): Problem[] {
+function failsWhenGone({ exitCode, calls }: PodRun, baseline: Baseline): Problem[] {
   if (exitCode === 0) return [];
   const failed = calls.filter(hasFailed);
   const writes = failed.filter(isWrite);

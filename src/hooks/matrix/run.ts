@@ -12,7 +12,7 @@ import { encodeSite } from '../shell/site.js';
 import { Baseline, commandOf, mayLinger, uniqueTargets } from './baseline.js';
 import { discover, type Discovery } from './discover.js';
 import { faultsFor, type Fault } from './faults.js';
-import { errorOf, failsWhenGone, problemsIn } from './judge.js';
+import { errorOf, problemsIn } from './judge.js';
 import { targetOf } from './seeds.js';
 import { siblingOf } from './sibling.js';
 
@@ -46,19 +46,17 @@ export async function runMatrix(setting: Setting, signal?: AbortSignal): Promise
   const discovery = await discover(sandbox, startingCluster(setting));
   const { clean, cluster } = discovery;
   const baseline = new Baseline(discovery);
-  const isOwnFault = clean.calls.some(
-    ({ exitCode, stderr }) => exitCode !== 0 && /not found|doesn't have/.test(stderr),
-  );
   const cleanFault: Fault = { id: 'clean', kind: 'clean', description: 'nothing goes wrong', cluster };
   const rows = clean.obstacle
     ? []
-    : [rowOf(cleanFault, clean, baseline, isOwnFault ? failsWhenGone(clean, baseline) : [])];
+    : [rowOf(cleanFault, clean, baseline, problemsIn(clean, cleanFault, baseline))];
   const runs = [clean];
   const calls = baseline.distinctCalls();
   let obstacle = obstacleOf(clean) ?? tooMany(calls.length);
 
   if (!obstacle) {
-    const sibling = siblingOf(setting, discovery);
+    // Rendered manifests may not tell the name of their release.
+    const sibling = setting.releaseName ? siblingOf(setting, discovery) : undefined;
     for (const fault of faultsFor(baseline, calls, sibling)) {
       const run = await sandbox.run(fault.cluster, fault.interference);
       rows.push(rowOf(fault, run, baseline, problemsIn(run, fault, baseline, sibling)));

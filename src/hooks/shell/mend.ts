@@ -1,8 +1,6 @@
-/** Rewrites the constructs in which just-bash differs from real shells. test/hooks/real-shells.test.ts has a case for each. */
+/** Rewrites the constructs in which just-bash differs from real shells. The tests hold each against dash and bash. */
 import { parse, type CommandNode, type PipelineNode, type ScriptNode, type StatementNode } from 'just-bash';
-
-/** The sandbox's command that notes the shell's variables, and exits with the status that it is given. */
-export const RECORDER = 'holdfast-record';
+import { RECORDER } from './site.js';
 
 export interface Mending {
   mayStopOnError: boolean;

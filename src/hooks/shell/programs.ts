@@ -4,9 +4,8 @@ import { Unsupported } from '../halt.js';
 
 import { hintsFromTool } from './hints.js';
 import { exited, type Context, type Program } from './machine.js';
-import { RECORDER } from './mend.js';
-import { LAUNCHER } from './script.js';
 import { launch, record, shell, SHELLS, trap } from './shells.js';
+import { LAUNCHER, RECORDER } from './site.js';
 import { xargs } from './xargs.js';
 
 /** just-bash's tools that are taken as they are. */

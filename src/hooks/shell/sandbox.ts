@@ -12,9 +12,9 @@ import type { Hint } from './hints.js';
 import { asOverLimit, assertWithinLimits, EXECUTION_LIMITS } from './limits.js';
 import { exited, quoted, type Context, type Machine, type Program } from './machine.js';
 import { BUNDLED_TOOLS, PROGRAMS } from './programs.js';
-import { compile, LAUNCHER, prepareScript, type Dialect } from './script.js';
+import { compile, prepareScript, type Dialect } from './script.js';
 import { exporting, unknownProgram } from './shells.js';
-import { decodeSite, encodeSite, SITE_VARIABLE, withoutSites, type Site } from './site.js';
+import { decodeSite, encodeSite, LAUNCHER, SITE_VARIABLE, withoutMarks, type Site } from './site.js';
 
 /** Something that the sandbox cannot do. `reason` completes "The hook …". */
 export interface Obstacle {
@@ -130,8 +130,8 @@ class Execution {
     const run = { exitCode: 0, stdout: '', stderr: '' };
     for (const container of this.pod.containers) {
       const { exitCode, stdout, stderr } = await this.start(container);
-      run.stdout += withoutSites(stdout);
-      run.stderr += withoutSites(stderr).replace(/bash: execution aborted\n$/, '');
+      run.stdout += withoutMarks(stdout);
+      run.stderr += withoutMarks(stderr).replace(/bash: execution aborted\n$/, '');
       run.exitCode ||= exitCode;
       if (this.halt || (container.isInit && exitCode !== 0)) break;
     }

@@ -4,10 +4,7 @@ import { messageOf } from '../../model/errors.js';
 import { Unsupported } from '../halt.js';
 import { isVerb } from '../kubectl/arguments.js';
 import { mend } from './mend.js';
-import { encodeSite, SITE_VARIABLE, type Site } from './site.js';
-
-/** The sandbox's command that starts a program by its path. */
-export const LAUNCHER = 'holdfast-start';
+import { encodeSite, LAUNCHER, SITE_VARIABLE, type Site } from './site.js';
 
 /** A script made ready for the sandbox, and what can be read off it. */
 export interface Script {

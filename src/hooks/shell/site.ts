@@ -19,7 +19,16 @@ export function decodeSite(text = ''): Site | undefined {
   return match ? { script: Number(script), line: Number(line), offset: Number(offset) } : undefined;
 }
 
+/** The sandbox's command that notes the shell's variables, and exits with the status that it is given. */
+export const RECORDER = 'holdfast-record';
+
+/** The sandbox's command that starts a program by its path. */
+export const LAUNCHER = 'holdfast-start';
+
 /** Takes the marks out of what `set -x` printed. */
-export function withoutSites(output: string): string {
-  return output.replace(new RegExp(`^\\++ (${SITE_VARIABLE}=|holdfast-record ).*\\n`, 'gm'), '');
+export function withoutMarks(output: string): string {
+  return output.replace(
+    new RegExp(`^\\++ (${SITE_VARIABLE}=|${RECORDER} ).*\\n|(?<=^\\++ )${LAUNCHER} `, 'gm'),
+    '',
+  );
 }
