@@ -1,5 +1,5 @@
 import type { FieldPath } from '../kube/fields.js';
-import type { KubeObject } from '../kube/object.js';
+import { identityOf, refOf, type KubeObject } from '../kube/object.js';
 
 export interface Location {
   /** Absolute inside holdfast, and relative to the working directory in a report. `-` is standard input. */
@@ -25,4 +25,8 @@ export interface Manifest {
 
 export function withoutSource(object: KubeObject): Manifest {
   return { object, locate: () => undefined };
+}
+
+export function identityIn({ object }: Manifest): string {
+  return identityOf(refOf(object));
 }

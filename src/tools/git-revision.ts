@@ -1,7 +1,8 @@
 /** Reads an earlier revision of a repository without touching its work tree, index or refs. */
-import { existsSync, mkdirSync, realpathSync } from 'node:fs';
+import { existsSync, mkdirSync, realpathSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { InputError } from '../model/errors.js';
+import { OWN_REPOSITORY } from './git.js';
 import { runProgram, type ProgramOptions, type ProgramResult } from './process.js';
 import { withScratch } from './scratch.js';
 
@@ -19,9 +20,6 @@ const SETTINGS = [
   'core.sparseCheckout=false',
 ];
 
-/** Git sets these for its hooks, and they would override the folder that is asked about. */
-const INHERITED = { GIT_DIR: undefined, GIT_WORK_TREE: undefined, GIT_INDEX_FILE: undefined };
-
 function git(
   folder: string,
   args: string[],
@@ -30,7 +28,7 @@ function git(
 ): Promise<ProgramResult> {
   const settings = [...SETTINGS, ...(options.offline ? ['protocol.allow=never'] : [])];
   return runProgram('git', ['-C', folder, ...settings.flatMap((setting) => ['-c', setting]), ...args], {
-    env: { ...INHERITED, GIT_LFS_SKIP_SMUDGE: '1', GIT_TERMINAL_PROMPT: '0', ...env },
+    env: { ...OWN_REPOSITORY, GIT_LFS_SKIP_SMUDGE: '1', GIT_TERMINAL_PROMPT: '0', ...env },
     signal: options.signal,
   });
 }
@@ -96,6 +94,8 @@ export async function exportRevision(
     };
     await onOwnIndex('read-tree', '--no-recurse-submodules', commit);
     await onOwnIndex('checkout-index', '--all', `--prefix=${target}/`);
+    // The copy is told from other repositories by the same remotes as the work tree.
+    writeFileSync(join(target, '.git'), `gitdir: ${await onOwnIndex('rev-parse', '--absolute-git-dir')}`);
     return (await onOwnIndex('ls-files', '--stage', '-z')).split('\0');
   });
   for (const entry of entries) {

@@ -6,7 +6,7 @@ import { runProgram } from './process.js';
 import { withScratch } from './scratch.js';
 
 /** A commit hook sets these, and they would point our commands at the user's own repository. */
-const OWN_REPOSITORY = {
+export const OWN_REPOSITORY = {
   GIT_DIR: undefined,
   GIT_WORK_TREE: undefined,
   GIT_INDEX_FILE: undefined,

@@ -114,6 +114,21 @@ describe('pruning', () => {
   });
 });
 
+describe('a Kustomization of another repository, out of reach,', () => {
+  const side = (tag) => ({
+    ...repository({ db: [[], { sourceRef: { kind: 'GitRepository', name: 'other' } }] }),
+    'clusters/production/other.yaml': object('source.toolkit.fluxcd.io/v1', 'GitRepository', 'other', {
+      metadata: FLUX,
+      spec: { url: 'https://127.0.0.1:1/other', ref: { tag } },
+    }),
+  });
+
+  it('is unchecked only if its source changed', async () => {
+    expect(brief(await compare(side('v1'), side('v1')))).toEqual([]);
+    expect(brief(await compare(side('v1'), side('v2')))).toEqual(['unchecked source-unavailable']);
+  });
+});
+
 describe('an immutable field under a Kustomization', () => {
   const classes = (metadata = IN_APPS) =>
     ['slow', 'fast'].map((storageClassName) => claimWith({ storageClassName }, metadata));

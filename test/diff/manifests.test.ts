@@ -189,16 +189,6 @@ describe('scaling a StatefulSet', () => {
 });
 
 describe('the two sides', () => {
-  it('pair objects of one name by their files', async () => {
-    const before = { 'dev/web.yaml': deployment('dev'), 'prod/web.yaml': deployment('prod') };
-    expect(brief(await compare(before, { 'a/web.yaml': deployment('a'), ...before }))).toEqual([]);
-    const swapped = await compare(before, {
-      'dev/web.yaml': deployment('prod'),
-      'prod/web.yaml': deployment('dev'),
-    });
-    expect(swapped.findings.map(({ file }) => file)).toEqual(['new/dev/web.yaml', 'new/prod/web.yaml']);
-  });
-
   it('may be a file and standard input', async () => {
     const report = await diff({
       cwd: tree({ 'a.yaml': deployment('a') }),

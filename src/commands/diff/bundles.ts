@@ -1,10 +1,10 @@
 /** Compares what one applier has on the two sides. */
 import { isDeepStrictEqual } from 'node:util';
 import { booleanAt } from '../../kube/fields.js';
-import { isFluxKustomization, isPruneDisabled, prunesWhenDeleted } from '../../kube/flux-annotations.js';
+import { isPruneDisabled, prunesWhenDeleted } from '../../kube/flux-annotations.js';
 import { objectLoss } from '../../loss/object-loss.js';
 import { merged } from '../../loss/report.js';
-import type { Manifest } from '../../model/manifest.js';
+import { identityIn, type Manifest } from '../../model/manifest.js';
 import type { Notice } from '../../model/report.js';
 import { nameOf } from '../../rules/upgrade/destruction.js';
 import type { Pair } from '../../rules/upgrade/evidence.js';
@@ -14,7 +14,8 @@ import type { Observations } from './outcome.js';
 import { pairUp, type Pairing } from './pairing.js';
 import { reinstallEvidence, reinstallTrigger } from './releases.js';
 import { compareRemoved, isDeleted } from './removals.js';
-import { distanceIn, identityIn, type Bundle } from './scenes.js';
+import { distanceIn } from './counterparts.js';
+import { TOP, type Bundle } from './scenes.js';
 import { compareObject } from './updates.js';
 
 export async function compareBundles(bundles: Pair<Bundle>, context: Context): Promise<Observations[]> {
@@ -56,12 +57,12 @@ async function compareContents(bundles: Pair<Bundle>, context: Context): Promise
   ]);
 }
 
-/** The objects that outlive a removed Kustomization are updated by whoever applies them next. */
+/** The objects that outlive a removed Kustomization or folder are updated by whoever applies them next. */
 export function compareOrphans(bundle: Bundle, context: Context): Promise<Observations[]> {
-  const kustomization = bundle.manifest?.object;
-  if (!kustomization || !isFluxKustomization(kustomization)) return Promise.resolve([]);
-  const spared = bundle.objects.filter(
-    ({ object }) => !prunesWhenDeleted(kustomization) || isPruneDisabled(object),
+  const { by, manifest, objects } = bundle;
+  const isCollected = by === 'helm' || (manifest !== undefined && prunesWhenDeleted(manifest.object));
+  const spared = objects.filter(
+    ({ object }) => !isCollected || (by === 'kustomization' && isPruneDisabled(object)),
   );
   return Promise.all(compareAdopted(spared, bundle, context));
 }
@@ -69,7 +70,8 @@ export function compareOrphans(bundle: Bundle, context: Context): Promise<Observ
 function compareAdopted(spared: Manifest[], from: Bundle, context: Context): Promise<Observations>[] {
   return spared.flatMap((before) => {
     const next = context.placeOf(identityIn(before));
-    return next
+    // A loose file of the same name is most often another environment's.
+    return next && (next.bundle.key !== TOP || next.bundle.chart)
       ? compareObject({ before, after: next.manifest }, { before: from, after: next.bundle }, context)
       : [];
   });

@@ -2,6 +2,7 @@ import type { KubeObject } from '../../kube/object.js';
 import { scopeOf } from '../../loss/scope.js';
 import { InputError } from '../../model/errors.js';
 import type { Gap } from '../../model/finding.js';
+import { identityIn } from '../../model/manifest.js';
 import type { Notice } from '../../model/report.js';
 import { counted } from '../../model/words.js';
 import { judge } from '../../rules/rule.js';
@@ -14,7 +15,8 @@ import { definitionsFor } from './definitions.js';
 import { inventoryGaps } from './gaps.js';
 import type { LoadedSides } from './load.js';
 import type { Outcome } from './outcome.js';
-import { identityIn, isEmpty, manifestsOf, pairBundles, type Scene } from './scenes.js';
+import { pairBundles } from './counterparts.js';
+import { isEmpty, manifestsOf, type Scene } from './scenes.js';
 
 export async function compareSides(sides: LoadedSides): Promise<Outcome> {
   assertComparable(sides);

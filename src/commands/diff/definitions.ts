@@ -2,10 +2,11 @@ import { isDeepStrictEqual } from 'node:util';
 import { builtInKind } from '../../kube/kinds.js';
 import { groupOf, type KubeObject } from '../../kube/object.js';
 import type { Inventory } from '../../model/inventory.js';
+import { identityIn } from '../../model/manifest.js';
 import { chartOf, withDescendants } from '../../model/release.js';
 import type { Pair } from '../../rules/upgrade/evidence.js';
 import { loadSide, mentions, type LoadedSides } from './load.js';
-import { identityIn, manifestsOf, type Scene } from './scenes.js';
+import { manifestsOf, type Scene } from './scenes.js';
 
 const DEFINING_KINDS = ['CustomResourceDefinition', 'StorageClass'];
 

@@ -1,10 +1,11 @@
 /** What could not be looked at, as far as the change may have touched it. */
 import { isDeepStrictEqual } from 'node:util';
-import { refOf } from '../../kube/object.js';
+import { identityOf, refOf } from '../../kube/object.js';
 import type { Gap } from '../../model/finding.js';
 import { nameOf } from '../../rules/upgrade/destruction.js';
 import type { Pair } from '../../rules/upgrade/evidence.js';
 import type { Context } from './context.js';
+import { pairBundles } from './counterparts.js';
 import type { LoadedSides } from './load.js';
 import type { Bundle } from './scenes.js';
 import { counterpartOf } from './sides.js';
@@ -12,12 +13,35 @@ import { hasSameInputs, hasSameUserValues, isInUnchangedChart } from './unchange
 
 /** Files and kustomizations that could not be read, and charts that could not be rendered on their own. */
 export async function inventoryGaps(sides: LoadedSides): Promise<Gap[]> {
-  const gaps = ofBothSides({ before: sides.before.inventory.gaps, after: sides.after.inventory.gaps }, sides);
+  const { before, after, scenes } = sides;
+  const allScenes = [...scenes.pairs.flatMap((pair) => [pair.before, pair.after]), ...scenes.onlyAfter];
+  // These are judged with their releases.
+  const ofReleases = new Set(
+    allScenes.flatMap(({ bundles }) => bundles.filter(({ release }) => release).flatMap(gapsOf)),
+  );
+  const gaps = ofBothSides({ before: before.inventory.gaps, after: after.inventory.gaps }, sides).filter(
+    (gap) => !ofReleases.has(gap) && !isOfUnchangedSource(gap, sides),
+  );
   if (!hasSameUserValues(sides)) return gaps;
   const isMoot = await Promise.all(
     gaps.map(async ({ file }) => file !== undefined && isInUnchangedChart(file, sides)),
   );
   return gaps.filter((_, index) => !isMoot[index]);
+}
+
+/** A Kustomization that applies another repository, out of reach, brings no change while it and its source stay. */
+function isOfUnchangedSource({ code, subject }: Gap, sides: LoadedSides): boolean {
+  if (code !== 'source-unavailable' || !subject) return false;
+  const verdicts = sides.scenes.pairs.flatMap((scenes) =>
+    pairBundles(scenes)
+      .pairs.filter(({ after }) => after.key === identityOf(subject))
+      .map(
+        (bundles) =>
+          bundles.before.objects.length + bundles.after.objects.length === 0 &&
+          hasSameInputs(bundles, scenes),
+      ),
+  );
+  return verdicts.length > 0 && verdicts.every(Boolean);
 }
 
 /** What is missing from the two renders of one chart. */
@@ -38,10 +62,7 @@ function gapsOf({ release, chart }: Bundle): Gap[] {
 }
 
 async function isUntouched({ before, after }: Pair<Bundle>, { scenes, sides }: Context): Promise<boolean> {
-  const hasSameValues =
-    before.release && after.release
-      ? hasSameInputs({ before: before.release, after: after.release }, scenes)
-      : hasSameUserValues(sides);
+  const hasSameValues = after.release ? hasSameInputs({ before, after }, scenes) : hasSameUserValues(sides);
   if (!hasSameValues) return false;
   const [old, next] = [before, after].map((bundle) => gapsOf(bundle).map(({ code }) => code));
   if (!isDeepStrictEqual(old, next)) return false;

@@ -4,13 +4,15 @@ import { identityOf } from '../../kube/object.js';
 import { kindMayHoldData } from '../../loss/holdings.js';
 import { UNKNOWN_CONTROLLER } from '../../model/controller.js';
 import type { Inventory } from '../../model/inventory.js';
+import { identityIn } from '../../model/manifest.js';
 import type { Release } from '../../model/release.js';
 import type { Pair } from '../../rules/upgrade/evidence.js';
 import type { Chart } from '../../sources/charts/chart.js';
 import { loadInventory, type Needs } from '../../sources/inventory.js';
 import { scanPaths } from '../../sources/scan.js';
 import type { Pairing } from './pairing.js';
-import { identityIn, pairBundles, pairScenes, scenesOf, type Scene } from './scenes.js';
+import { pairBundles, pairScenes } from './counterparts.js';
+import { scenesOf, type Bundle, type Scene } from './scenes.js';
 import { counterpartOf, type Side, type Sides } from './sides.js';
 import { hasSameInputs, hasSameUserValues, isFromChartRepository, unchangedChart } from './unchanged.js';
 
@@ -49,10 +51,10 @@ export async function loadSides(sides: Sides): Promise<LoadedSides> {
     ...sides,
     before: { ...sides.before, inventory: inventories.before },
     after: { ...sides.after, inventory: inventories.after },
-    scenes: pairScenes(
-      { before: scenesOf(inventories.before, sides.before), after: scenesOf(inventories.after, sides.after) },
-      sides,
-    ),
+    scenes: pairScenes({
+      before: scenesOf(inventories.before, sides.before),
+      after: scenesOf(inventories.after, sides.after),
+    }),
     skipped,
   });
   const loadBoth = async (): Promise<LoadedSides> => {
@@ -103,29 +105,24 @@ function assumeAlike({ scenes }: LoadedSides): boolean {
     );
 }
 
+/** The releases whose charts the comparison needs and lacks. */
 function changedAndSkipped({ scenes }: LoadedSides): Release[] {
   const touched = scenes.pairs.flatMap((pair) => {
     const bundles = pairBundles(pair);
-    const changed = bundles.pairs.flatMap(({ before: { release: before }, after: { release: after } }) =>
-      before && after && !hasSameInputs({ before, after }, pair) ? [before, after] : [],
+    const leaving = identitiesLeaving(bundles);
+    // A release that changes hands may be uninstalled on the way, though it is unchanged itself.
+    const changed = bundles.pairs.filter(
+      (each) => leaving.has(each.before.key) || !hasSameInputs(each, pair),
     );
-    return [
-      ...changed,
-      ...bundles.onlyBefore.flatMap(({ release }) => release ?? []),
-      ...changingHands(bundles),
-    ];
+    return [...changed.flatMap(({ before, after }) => [before, after]), ...bundles.onlyBefore];
   });
-  return touched.filter(({ contents }) => contents.status === 'skipped');
+  return touched.flatMap(({ release }) => (release?.contents.status === 'skipped' ? release : []));
 }
 
-/** A release that another Kustomization takes over may be uninstalled on the way, though it is unchanged itself. */
-function changingHands({ pairs, onlyBefore }: ReturnType<typeof pairBundles>): Release[] {
-  const leaving = new Set([
-    ...onlyBefore.flatMap(({ objects }) => objects.map(identityIn)),
-    ...pairs.flatMap(({ before, after }) => {
-      const staying = new Set(after.objects.map(identityIn));
-      return before.objects.map(identityIn).filter((identity) => !staying.has(identity));
-    }),
-  ]);
-  return pairs.flatMap(({ before }) => (before.release && leaving.has(before.key) ? before.release : []));
+function identitiesLeaving({ pairs, onlyBefore }: Pairing<Bundle>): Set<string> {
+  const dropped = pairs.flatMap(({ before, after }) => {
+    const staying = new Set(after.objects.map(identityIn));
+    return before.objects.filter((manifest) => !staying.has(identityIn(manifest)));
+  });
+  return new Set([...dropped, ...onlyBefore.flatMap(({ objects }) => objects)].map(identityIn));
 }

@@ -6,13 +6,14 @@ import { groupKindOf, refOf } from '../../kube/object.js';
 import { deletionLoss } from '../../loss/deletion.js';
 import { claimsLeftBehind } from '../../loss/stateful-claims.js';
 import type { Gap } from '../../model/finding.js';
-import type { Manifest } from '../../model/manifest.js';
+import { identityIn, type Manifest } from '../../model/manifest.js';
 import { dataLosses, nameOf } from '../../rules/upgrade/destruction.js';
 import type { Pair, Successor } from '../../rules/upgrade/evidence.js';
 import { assumptionsOf, newGaps, type Context, type Placed } from './context.js';
 import type { Observations } from './outcome.js';
 import { countDifferences } from './pairing.js';
-import { fileIn, identityIn, type Bundle } from './scenes.js';
+import { fileIn } from './counterparts.js';
+import { TOP, type Bundle } from './scenes.js';
 
 const ACTORS = { helm: 'The upgrade', kustomization: 'Pruning', hand: 'Pruning' };
 const PRUNING_ASSUMED = 'Whatever applies these manifests deletes the objects that are no longer among them.';
@@ -27,7 +28,7 @@ export async function compareRemoved(
   if (!isDeleted(before, bundles, context)) return {};
   const applier = bundles.after;
   const loss = await deletionLoss(before, context.scope, { actor: ACTORS[applier.by] });
-  const moved = context.placeOf(identityIn(before));
+  const moved = applier.by === 'hand' ? undefined : context.placeOf(identityIn(before));
   const successor = moved ? movedTo(moved, applier) : renamedTo(before, added, applier);
   if (!successor && mayBeUnseen(before, bundles, context))
     return { gaps: dataLosses(loss).length + loss.gaps.length > 0 ? [unconfirmed(before)] : [] };
@@ -60,22 +61,23 @@ export function isDeleted(before: Manifest, bundles: Pair<Bundle>, context: Cont
   if (bundles.after.by === 'kustomization')
     return (prunes(bundles.before) || prunes(bundles.after)) && !isPruneDisabled(object);
   if (isKept(object, 'upgrade') || isHook(object) || hasRandomName(before)) return false;
-  return bundles.after.by === 'helm' || !(isPruneDisabled(object) || isStillWritten(before, context));
+  return (
+    bundles.after.by === 'helm' ||
+    !(isPruneDisabled(object) || isStillWritten(before, bundles.before, context))
+  );
 }
 
 function hasRandomName({ randomFields = [] }: Manifest): boolean {
   return randomFields.some((path) => path.join('.') === 'metadata.name');
 }
 
-/** A loose manifest has not gone if Flux now applies it. */
-function isStillWritten(before: Manifest, { sides, scenes, placeOf }: Context): boolean {
+/** What was applied by hand has not gone if something else applies it now. A file that a kustomization drops has. */
+function isStillWritten(before: Manifest, bundle: Bundle, { sides, scenes, placeOf }: Context): boolean {
   const identity = identityIn(before);
-  const others = sides.after.inventory.clusters.filter(({ name }) => name !== scenes.after.cluster.name);
-  return (
-    (placeOf(identity)?.bundle.by ?? 'hand') !== 'hand' ||
-    (scenes.after.cluster.name === undefined &&
-      others.some(({ objects }) => objects.some((each) => identityIn(each) === identity)))
-  );
+  const elsewhere = placeOf(identity)?.bundle;
+  if (elsewhere && elsewhere.key !== TOP) return true;
+  const clusters = sides.after.inventory.clusters.filter(({ name }) => name !== scenes.after.cluster.name);
+  return bundle.key === TOP && clusters.some(({ objects }) => objects.map(identityIn).includes(identity));
 }
 
 function movedTo({ manifest, bundle }: Placed, from: Bundle): Successor {
@@ -116,7 +118,11 @@ function doubtOf(
     return 'If the Kustomization sees the new revision before prune: false has been applied to it.';
   if (applier.by === 'kustomization' && successor?.how === 'moved')
     return `If the old Kustomization reconciles before the new owner has taken the ${object.kind} over.`;
-  const isBesideFlux = scenes.before.cluster.name === undefined && sides.before.inventory.clusters.length > 1;
+  const isBesideFlux =
+    scenes.before.cluster.name === undefined &&
+    sides.before.inventory.clusters.some(
+      ({ name, kustomizations }) => name !== undefined && kustomizations.length > 0,
+    );
   return applier.by === 'hand' && isBesideFlux
     ? 'Only if something applies this file: no Flux Kustomization does.'
     : undefined;

@@ -19,6 +19,8 @@ export interface Side {
   root: string;
   /** What corresponds to the other side's `top`: the given path, or the repository under `--base`. */
   top: string;
+  /** The user gave this side as a path of its own. */
+  isGiven?: boolean;
   options: SourceOptions;
   run: Run;
 }
@@ -57,7 +59,7 @@ async function twoPaths(options: SourceOptions): Promise<Sides> {
   const sideAt = (given: string): Side => {
     const path = given === '-' ? given : existingPath(given, run.cwd);
     const root = rootOf(path === '-' ? [] : [path], run.cwd);
-    return { paths: [path], root, top: path === '-' ? root : path, options, run };
+    return { paths: [path], root, top: path === '-' ? root : path, isGiven: true, options, run };
   };
   const [before, after] = [sideAt(oldPath), sideAt(newPath)];
   const configTop = isInside(after.top, run.config.directory) ? 'top' : 'root';

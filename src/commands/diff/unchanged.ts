@@ -11,7 +11,7 @@ import { readUserValues } from '../../sources/create-context.js';
 import { ancestorsOf } from '../../sources/root.js';
 import { isChartFolder } from '../../sources/scan.js';
 import { isInside } from '../../tools/files.js';
-import type { Scene } from './scenes.js';
+import type { Bundle, Scene } from './scenes.js';
 import { counterpartOf, type Side, type Sides } from './sides.js';
 
 /** The new side's chart at this path, if the old side has the same bytes there, local dependencies included. */
@@ -42,12 +42,16 @@ export async function isInUnchangedChart(file: string, sides: Sides): Promise<bo
   return outermost !== undefined && (await unchangedChart(outermost, sides)) !== undefined;
 }
 
-/** Whether the release and what it refers to, its source and its `valuesFrom`, are the same on both sides. */
-export function hasSameInputs(releases: Pair<Release>, scenes: Pair<Scene>): boolean {
-  return isDeepStrictEqual(inputsOf(releases.before, scenes.before), inputsOf(releases.after, scenes.after));
+/** Whether a HelmRelease or Kustomization, its source and its `valuesFrom` are the same on both sides. */
+export function hasSameInputs({ before, after }: Pair<Bundle>, scenes: Pair<Scene>): boolean {
+  return isDeepStrictEqual(inputsOf(before, scenes.before), inputsOf(after, scenes.after));
 }
 
-function inputsOf({ manifest }: Release, { bundles }: Scene): unknown[] {
+function inputsOf({ manifest }: Bundle, { cluster, bundles }: Scene): unknown[] {
+  if (!manifest) return [];
+  const known = [...cluster.objects, ...bundles.flatMap(({ chart }) => chart?.objects ?? [])].map(
+    ({ object }) => object,
+  );
   const referredBy = ({ spec }: KubeObject): KubeObject[] => {
     const references = [
       valueAt(spec, 'chartRef'),
@@ -57,7 +61,7 @@ function inputsOf({ manifest }: Release, { bundles }: Scene): unknown[] {
     ];
     const isReferred = ({ kind, metadata }: KubeObject): boolean =>
       references.some((ref) => stringAt(ref, 'name') === metadata.name && stringAt(ref, 'kind') === kind);
-    return bundles.flatMap(({ objects }) => objects.map(({ object }) => object).filter(isReferred));
+    return known.filter(isReferred);
   };
   const direct = referredBy(manifest.object);
   // A HelmChart refers to a source in turn.

@@ -1,0 +1,96 @@
+/** Which scene, bundle and object of the new side stands for which of the old. */
+import { relative } from 'node:path';
+import type { Manifest } from '../../model/manifest.js';
+import type { Pair } from '../../rules/upgrade/evidence.js';
+import { countDifferences, pairRest, pairUp, type Pairing } from './pairing.js';
+import { isEmpty, placeOfChart, TOP, type Bundle, type Scene } from './scenes.js';
+
+export function pairScenes(scenes: Pair<Scene[]>): Pairing<Scene> {
+  const filled = {
+    before: scenes.before.filter((scene) => !isEmpty(scene)),
+    after: scenes.after.filter((scene) => !isEmpty(scene)),
+  };
+  // A chart that the user names is meant to be compared with the other path, be that its rendered output.
+  const isNamedChart = ({ chart, side }: Scene): boolean =>
+    chart !== undefined && placeOfChart(chart, side) === '';
+  if (
+    filled.before.length === 1 &&
+    filled.after.length === 1 &&
+    [...filled.before, ...filled.after].some(isNamedChart)
+  )
+    return pairUp(filled, () => '');
+
+  const byKey = pairUp(
+    scenes,
+    ({ key }) => key,
+    ({ before, after }) => countDifferences({ before: before.chart?.assumed, after: after.chart?.assumed }),
+  );
+  const regrouped = withRegroupedOverlays(byKey, scenes);
+  const hasOneRenamedCluster = [regrouped.onlyBefore, regrouped.onlyAfter].every(
+    (rest) => rest.filter(({ chart }) => !chart).length === 1,
+  );
+  return pairRest(regrouped, ({ key, chart }) =>
+    chart ? `named ${chart.name}` : hasOneRenamedCluster ? '' : key,
+  );
+}
+
+/** An overlay counts as a cluster only beside a rival, so the change may move it into the nameless one or out of it. */
+function withRegroupedOverlays(pairing: Pairing<Scene>, scenes: Pair<Scene[]>): Pairing<Scene> {
+  const folders = ({ bundles }: Scene): string[] =>
+    bundles.filter(({ by, key }) => by === 'hand' && key !== TOP).map(({ key }) => key);
+  const hostOf = (scene: Scene, others: Scene[]): Scene | undefined =>
+    others.find(
+      (other) =>
+        other.cluster.name === undefined && folders(other).some((key) => folders(scene).includes(key)),
+    );
+  const withoutLoose = (scene: Scene): Scene => ({
+    ...scene,
+    bundles: scene.bundles.filter(({ key }) => key !== TOP),
+  });
+  const joined = pairing.onlyBefore.flatMap((before) => {
+    const after = hostOf(before, scenes.after);
+    return after ? { before, after } : [];
+  });
+  const parted = pairing.onlyAfter.flatMap((after) => {
+    const before = hostOf(after, scenes.before);
+    return before ? { before: withoutLoose(before), after } : [];
+  });
+  return {
+    pairs: [...pairing.pairs, ...joined, ...parted],
+    onlyBefore: pairing.onlyBefore.filter((scene) => !joined.some(({ before }) => before === scene)),
+    onlyAfter: pairing.onlyAfter.filter((scene) => !parted.some(({ after }) => after === scene)),
+  };
+}
+
+export function pairBundles(scenes: Pair<Scene>): Pairing<Bundle> {
+  const distance = distanceIn(scenes);
+  const { before, after } = scenes;
+  const sole = { before: soleDirectBundle(before), after: soleDirectBundle(after) };
+  // Two paths may hold the same objects in two forms: a kustomization, and its output in a file.
+  const comparesForms = sole.before && sole.after && [before, after].every(({ side }) => side.isGiven);
+  return pairUp(
+    { before: before.bundles, after: after.bundles },
+    (bundle) => (comparesForms && (bundle === sole.before || bundle === sole.after) ? '' : bundle.key),
+    (pair) => distance({ before: pair.before.manifest, after: pair.after.manifest }),
+  );
+}
+
+function soleDirectBundle({ bundles }: Scene): Bundle | undefined {
+  const [first, ...more] = bundles.filter(({ manifest, objects }) => !manifest && objects.length > 0);
+  return more.length === 0 ? first : undefined;
+}
+
+/** Of two manifests with one identity: far if they are written in different files, and then by how much they differ. */
+export function distanceIn(scenes: Pair<Scene>): (pair: Pair<Manifest | undefined>) => number {
+  return ({ before, after }) => {
+    const hasMoved = fileIn(scenes.before, before) !== fileIn(scenes.after, after);
+    const changes = countDifferences({ before: before?.object, after: after?.object });
+    return (hasMoved ? 1 : 0) + changes / (changes + 1);
+  };
+}
+
+/** Equal for one file on both sides. */
+export function fileIn({ side }: Scene, manifest: Manifest | undefined): string | undefined {
+  const file = manifest?.locate(['kind'])?.file;
+  return file === undefined || file === '-' ? '' : relative(side.top, file);
+}
