@@ -38,7 +38,7 @@ export function factsOf({ when, assumptions, clusters, cure }: Finding): [label:
 }
 
 export function uncheckedHeadline({ subject, reason }: Unchecked): string {
-  return subject ? `${describeRef(subject)}: ${reason}` : reason;
+  return subject && !reason.includes(describeRef(subject)) ? `${describeRef(subject)}: ${reason}` : reason;
 }
 
 function chainLines(chain: readonly ChainLink[]): string[] {

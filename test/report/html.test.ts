@@ -39,11 +39,11 @@ describe('the HTML report', () => {
   it('draws a chain from left to right, through each file, to each loss', async () => {
     const page = await open(FULL);
     expect(await page.texts('#finding-f1 .node b')).toEqual([
-      'team-a/db',
+      'db',
       'db.yaml',
       'cleanup.yaml',
-      'team-a/data-db-0',
-      'every Secret labelled app=db',
+      'data-db-0',
+      'each matching Secret',
     ]);
     const boxes = await Promise.all(
       (await page.locator('#finding-f1 .node').all()).map((node) => node.boundingBox()),

@@ -1,11 +1,11 @@
 import { basename, dirname } from 'node:path';
-import { qualifiedName, type ObjectRef } from '../../kube/object.js';
+import type { ObjectRef } from '../../kube/object.js';
 import { describeTarget, type ChainLink, type Target } from '../../model/finding.js';
 import { counted } from '../../model/words.js';
 import { markup, type Content, type Markup } from '../markup.js';
-import { icon, prose, source } from './parts.js';
+import { icon, joined, prose, source } from './parts.js';
 
-const MOST_STOPS_DRAWN = 4;
+const MOST_STOPS_DRAWN = 3;
 const MOST_LOSSES_DRAWN = 5;
 
 /** Steps in a row that lie in one file, numbered from 1. */
@@ -44,7 +44,7 @@ function stepRange(first: number, last: number): string {
 function stopNode({ file, first, last }: Stop): Markup {
   const steps = stepRange(first, last);
   if (file === undefined) return node('stop', icon('object'), 'in the cluster', steps);
-  return node('stop', icon('file'), basename(file), [folderName(file), steps].filter(Boolean).join(' · '));
+  return node('stop', icon('file'), basename(file), joined(folderName(file), steps));
 }
 
 function stopNodes(chain: readonly ChainLink[]): Markup[] {
@@ -56,11 +56,11 @@ function stopNodes(chain: readonly ChainLink[]): Markup[] {
   return [...stops.slice(0, MOST_STOPS_DRAWN - 1).map(stopNode), rest];
 }
 
-function lossNode(target: Target): Markup {
-  const picture = icon(/Volume|Bucket/.test(target.kind) ? 'volume' : 'object');
-  const which = target.name === undefined ? describeTarget(target) : qualifiedName({ ...target, name: target.name });
-  const caption = [target.name === undefined ? '' : target.kind, target.detail].filter(Boolean).join(' · ');
-  return node('loss', picture, which, caption);
+function lossNode({ kind, name, namespace, selector, namePattern, detail }: Target): Markup {
+  const picture = icon(/Volume|Bucket/.test(kind) ? 'volume' : 'object');
+  const caption = joined(name === undefined ? undefined : kind, namespace, selector, namePattern, detail);
+  const which = (selector ?? namePattern) ? `each matching ${kind}` : `every ${kind}`;
+  return node('loss', picture, name ?? which, caption);
 }
 
 function lossNodes(destroys: readonly Target[] | 'unknown'): Markup[] {
@@ -76,7 +76,7 @@ export function chainGraph(subject: ObjectRef | undefined, chain: readonly Chain
   const branches = lossNodes(destroys).map((loss) => markup`<div class="branch">${loss}</div>`);
   const stops = stopNodes(chain);
   const hasLoss = branches.length > 0;
-  const start = subject && node('start', icon('failure'), qualifiedName(subject), subject.kind);
+  const start = subject && node('start', icon('failure'), subject.name, joined(subject.kind, subject.namespace));
   return (
     (stops.length > 1 || hasLoss) &&
     markup`

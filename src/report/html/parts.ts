@@ -19,6 +19,10 @@ export function icon(name: keyof typeof ICONS): Markup {
   return markup`<svg class="icon" viewBox="0 0 24 24" aria-hidden="true"><path d="${ICONS[name]}"/></svg>`;
 }
 
+export function joined(...facts: (string | undefined)[]): string {
+  return facts.filter(Boolean).join(' · ');
+}
+
 export function badge(tone: Tone, text: string): Markup {
   return markup`<span class="badge ${tone}">${text}</span>`;
 }

@@ -1,7 +1,7 @@
 import { qualifiedName } from '../../kube/object.js';
 import type { ReleaseNode } from '../../model/report.js';
 import { markup, type Markup } from '../markup.js';
-import { badge, placeOf, type Tone } from './parts.js';
+import { badge, joined, placeOf, type Tone } from './parts.js';
 
 const OUTCOMES: Record<ReleaseNode['onFailure'], [Tone, string]> = {
   stays: ['ok', 'stays'],
@@ -13,7 +13,7 @@ const OUTCOMES: Record<ReleaseNode['onFailure'], [Tone, string]> = {
 
 function releaseItem(release: ReleaseNode): Markup {
   const { subject, chart, clusters, onFailure, children } = release;
-  const about = [chart && `chart ${chart}`, clusters.join(', ')].filter(Boolean).join(' · ');
+  const about = joined(chart && `chart ${chart}`, clusters.join(', '));
   return markup`
 <li data-item><div class="release"><b>${qualifiedName(subject)}</b> ${badge(...OUTCOMES[onFailure])} <small>${about}</small> ${placeOf(release)}</div>${children.length > 0 && releaseTree(children)}</li>`;
 }

@@ -102,6 +102,7 @@ const CARDS = `
 table { width: 100%; border-collapse: collapse; font-size: 13px; }
 th, td { padding: 6px 14px 6px 0; border-top: 1px solid var(--line); text-align: left; vertical-align: top; }
 thead th { color: var(--dim); overflow-wrap: normal; }
+td .badge { white-space: nowrap; }
 tbody th { font: 12.5px/1.5 var(--mono); }
 tbody small { display: block; }
 .replay { padding: 8px 10px; white-space: pre-wrap; }
@@ -110,7 +111,7 @@ tbody small { display: block; }
 const GRAPH = `
 .graph { display: flex; align-items: center; margin: 2px 0 16px; padding: 18px; border: 1px solid var(--line); border-radius: 8px;
   background: radial-gradient(var(--line) 1px, transparent 1px) 0 0 / 14px 14px, var(--sunk); }
-.route { display: flex; flex: 1 1 auto; align-items: center; min-width: 0; }
+.route { display: flex; flex: 1 1 auto; align-items: center; }
 .node { position: relative; display: flex; gap: 8px; align-items: center; padding: 7px 11px; border: 1px solid var(--edge);
   border-radius: 8px; background: var(--card); font-size: 13px; line-height: 1.35; }
 .node small { display: block; font-size: 11.5px; }
@@ -125,7 +126,7 @@ const GRAPH = `
 .route .node + .node::before, .fan .node::before { content: ""; position: absolute; top: calc(50% - 1px); right: 100%; width: 29px; border-top: 2px solid var(--tone); }
 .route .node + .node::after, .fan .node::after { content: ""; position: absolute; top: calc(50% - 5px); right: 100%; border: 5px solid transparent; border-right: 0; border-left: 8px solid var(--tone); }
 .route:not(:last-child)::after { content: ""; flex: 1 0 18px; border-top: 2px solid var(--tone); }
-.fan { flex: 0 1 auto; min-width: 26%; max-width: 40%; }
+.fan { flex: 0 1 31%; }
 .branch { position: relative; padding: 4px 0; }
 .branch::before { content: ""; position: absolute; inset: 0 auto 0 0; border-left: 2px solid var(--tone); }
 .branch:first-child::before { top: 50%; }
@@ -138,9 +139,15 @@ const GRAPH = `
 .steps > li:not(:last-child)::after { content: ""; position: absolute; inset: 0 auto 0 11px; border-left: 2px solid var(--line); }
 .steps > li > p:only-child { grid-column: 1 / -1; }
 
-@media (max-width: 1000px) {
+/* A name stays whole while a full route still fits the row. */
+@media (width > 1000px) {
+  .route b { display: block; max-width: min(20vw - 120px, 150px); overflow-wrap: break-word; }
+}
+
+@media (width <= 1000px) {
   body { padding: 0 10px; }
   nav { position: static; }
+  td .badge { white-space: normal; }
   .steps > li, .facts { grid-template-columns: 1fr; }
   .graph, .route { display: block; }
   .route:not(:last-child)::after { content: none; }
