@@ -1,4 +1,4 @@
-import { relative } from 'node:path';
+import { dirname, relative, sep } from 'node:path';
 import { groupBy, unique } from '../../model/collections.js';
 import type { Gap } from '../../model/finding.js';
 import type { ClusterManifests } from '../../model/inventory.js';
@@ -6,11 +6,13 @@ import type { Manifest } from '../../model/manifest.js';
 import { isHelmRelease } from '../../model/release.js';
 import type { Run } from '../../model/run.js';
 import { counted, listed } from '../../model/words.js';
+import { ancestorsOf } from '../root.js';
 import { exclusions, scanPaths } from '../scan.js';
 import { Repository } from './artifact/repository.js';
 import { clusterOf, gapsOf } from './clusters/assemble.js';
 import { Builder } from './clusters/builder.js';
 import { destinationsOf } from './clusters/destinations.js';
+import { instancesInValuesFiles } from './clusters/entry-points.js';
 import { bareTrees, looseFiles, type Interest } from './clusters/leftovers.js';
 import { withinScope, type Scope } from './clusters/scope.js';
 import { isKustomizationFile, Survey, textOf } from './clusters/survey.js';
@@ -39,6 +41,7 @@ export async function buildClusters(
 ): Promise<{ clusters: ClusterManifests[]; gaps: Gap[] }> {
   const { root, offline, namespace = 'default', everyObject = false } = input;
   const repository = Repository.at(root, run);
+  repository.named = commonFolder(input.files, root);
   const builder = new Builder({ repository, run, offline, namespace });
   const survey = new Survey(filesToSurvey(input, repository, run), repository, run);
   const { clusters, strays, around } = await fluxTrees(survey, builder);
@@ -55,13 +58,14 @@ export async function buildClusters(
   const piped = input.plain.map((manifest) => builder.placed({ ...manifest, layers: [] }));
   const direct = { ...loose, objects: [...loose.objects, ...piped], isGiven: true };
 
+  const instances = instancesInValuesFiles(survey);
   const isExcluded = exclusions(run.config);
   const scope: Scope = {
     given: input.partial ? given : undefined,
     isExcluded: (file) => !given.has(file) && isExcluded(file, false),
     everyObject,
   };
-  const destinations = (await destinationsOf({ clusters, others, direct }, root))
+  const destinations = (await destinationsOf({ clusters, others, direct, instances }, root))
     .map((destination) => ({ ...destination, applied: withinScope(destination.applied, scope) }))
     .filter(({ applied }) => applied.length > 0);
   const note = await ignoredNote(survey, (file) => given.has(file) && !interest.includes(file));
@@ -69,6 +73,13 @@ export async function buildClusters(
     clusters: destinations.map((destination) => clusterOf(destination, note)),
     gaps: mergeAcrossClusters(destinations.flatMap(gapsOf)),
   };
+}
+
+function commonFolder(files: readonly string[], root: string): string {
+  const [first = root] = files;
+  return (
+    ancestorsOf(dirname(first)).find((folder) => files.every((file) => file.startsWith(folder + sep))) ?? root
+  );
 }
 
 function filesToSurvey(

@@ -1,9 +1,13 @@
 import { createHash } from 'node:crypto';
 import { textMapAt } from '../../kube/fields.js';
 import type { KubeObject } from '../../kube/object.js';
-import type { Manifest } from '../../model/manifest.js';
+import { groupBy, remembered } from '../../model/collections.js';
+import { InputError } from '../../model/errors.js';
+import type { Location, Manifest } from '../../model/manifest.js';
 import { parseManifests } from '../../model/parse-manifests.js';
 import type { Run } from '../../model/run.js';
+import { parseYaml } from '../../model/yaml.js';
+import { once } from '../context.js';
 import type { SourceFile } from './artifact/artifact.js';
 import { isEncrypted } from './kinds.js';
 
@@ -28,29 +32,71 @@ export async function memoUnlessSecret<Result extends { objects: KubeObject[] }>
   return fresh ?? result ?? compute();
 }
 
-const parsed = new WeakMap<SourceFile, Manifest[]>();
-
-/** Throws an InputError if the file is not YAML. */
-export function parseFile(source: SourceFile): Manifest[] {
-  const { file, text, standIn } = source;
-  let manifests = parsed.get(source);
-  if (!manifests) {
-    manifests = parseManifests(text(), file);
-    if (standIn) manifests = manifests.map(({ object }) => ({ object, locate: () => standIn }));
-    parsed.set(source, manifests);
-  }
-  return manifests;
+/** One document of a file. Locating a field parses only its own, which matters in Flux's 10,000 lines of CRDs. */
+interface Part {
+  text: string;
+  /** Throws an InputError if it is not YAML. */
+  manifests: () => Manifest[];
 }
 
-/** For a file made up from manifests: they, and not its text, say where each field is. */
-export function knownAs(source: SourceFile, manifests: Manifest[]): SourceFile {
-  parsed.set(source, manifests);
+const split = new WeakMap<SourceFile, Part[]>();
+
+function partsOf(source: SourceFile): Part[] {
+  const parts = split.get(source) ?? splitFile(source);
+  split.set(source, parts);
+  return parts;
+}
+
+function splitFile({ file, text, standIn }: SourceFile): Part[] {
+  // A directive belongs to the document after the next marker.
+  const texts = /^%/m.test(text()) ? [text()] : text().split(/(?<=\n)(?=---\s)/);
+  let linesAbove = 0;
+  return texts.map((own) => {
+    const offset = linesAbove;
+    linesAbove += own.split('\n').length - 1;
+    const inFile = (location?: Location): Location | undefined =>
+      standIn ?? (location?.line === undefined ? location : { ...location, line: location.line + offset });
+    const manifests = (): Manifest[] => {
+      try {
+        return parseManifests(own, file).map(({ object, locate }) => ({
+          object,
+          locate: (path, lineInValue) => inFile(locate(path, lineInValue)),
+        }));
+      } catch (error) {
+        throw error instanceof InputError ? new InputError(error.message, inFile(error.location)) : error;
+      }
+    };
+    return { text: own, manifests: once(manifests) };
+  });
+}
+
+/** For a file made up from a manifest: that, and not its text, says where each field is. */
+export function fileOf(manifest: Manifest, name: string): SourceFile {
+  const text = once(() => JSON.stringify(manifest.object));
+  const source = { file: name, text };
+  split.set(source, [{ text: text(), manifests: () => [manifest] }]);
   return source;
+}
+
+const byKind = new WeakMap<SourceFile, (kind: string) => Map<string, Manifest[]>>();
+
+/** A file's objects of one kind, by name. Throws an InputError if they are not YAML. */
+export function objectsOfKind(source: SourceFile, kind: string): Map<string, Manifest[]> {
+  const find = (wanted: string): Map<string, Manifest[]> => {
+    const manifests = partsOf(source).flatMap((part) => (part.text.includes(wanted) ? part.manifests() : []));
+    return groupBy(
+      manifests.filter(({ object }) => object.kind === wanted),
+      ({ object }) => object.metadata.name,
+    );
+  };
+  const lookUp = byKind.get(source) ?? remembered(find);
+  byKind.set(source, lookUp);
+  return lookUp(kind);
 }
 
 const loaded = new WeakMap<SourceFile, Promise<Manifest[]>>();
 
-/** As `parseFile`, but from the cache where it can: then the file is parsed only if a field is located. */
+/** From the cache where it can: then the file is parsed only if a field is located. Throws an InputError if it is not YAML. */
 export function objectsIn(source: SourceFile, run: Run): Promise<Manifest[]> {
   const manifests = loaded.get(source) ?? load(source, run);
   loaded.set(source, manifests);
@@ -58,11 +104,30 @@ export function objectsIn(source: SourceFile, run: Run): Promise<Manifest[]> {
 }
 
 async function load(source: SourceFile, run: Run): Promise<Manifest[]> {
-  const { objects } = await memoUnlessSecret(run, ['objects', source.text()], () =>
-    Promise.resolve({ objects: parseFile(source).map(({ object }) => object) }),
-  );
-  return objects.map((object, index) => ({
-    object,
-    locate: (path, lineInValue) => parseFile(source)[index]?.locate(path, lineInValue),
-  }));
+  const { objects, places } = await memoUnlessSecret(run, ['objects', source.text()], () => {
+    const parts = partsOf(source).map(({ manifests }) => manifests());
+    return Promise.resolve({
+      objects: parts.flat().map(({ object }) => object),
+      places: parts.flatMap((manifests, part) => manifests.map((_, index) => ({ part, index }))),
+    });
+  });
+  return objects.map((object, at) => {
+    const { part = 0, index = 0 } = places[at] ?? {};
+    return {
+      object,
+      locate: (path, lineInValue) => partsOf(source)[part]?.manifests()[index]?.locate(path, lineInValue),
+    };
+  });
+}
+
+/** Throws the InputError of a file that is not YAML. Cheaper than `objectsIn` once cached, since no object is stored. */
+export async function assertYaml({ file, text }: SourceFile, run: Run): Promise<void> {
+  const isYaml = (): Promise<boolean> =>
+    Promise.resolve()
+      .then(() => parseYaml(text(), file))
+      .then(
+        () => true,
+        () => false,
+      );
+  if (!(await run.memo(['is-yaml', text()], isYaml))) parseYaml(text(), file);
 }

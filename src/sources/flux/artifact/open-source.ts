@@ -90,17 +90,19 @@ async function openAudited(
   // Every repository has a top folder, so that path is no sign.
   const isLikely =
     top !== undefined && (cleanPath(path) !== '.' || !source || reference.name === FLUX_NAMESPACE);
-  if (!known && !isLikely) return undefined;
+  const ref = (field: string): string | undefined => stringAt(source?.object, 'spec', 'ref', field);
+  const branch = ['main', 'master'].includes(ref('branch') ?? '') ? undefined : ref('branch');
+  const pinned =
+    reference.name === FLUX_NAMESPACE ? undefined : (ref('commit') ?? ref('semver') ?? ref('tag') ?? branch);
+  // Another branch of this repository may have a path that the working tree lacks.
+  if (known ? pinned !== undefined && top === undefined : !isLikely) return undefined;
 
   const name = describeReference(reference);
-  const pinned = ['commit', 'semver', 'tag']
-    .map((field) => stringAt(source?.object, 'spec', 'ref', field))
-    .find(Boolean);
   const folder = top ?? repository.root;
   const assumptions = [
     !known && `${name} is the audited repository, which has the paths that are asked of it.`,
     folder !== repository.root && `${name} starts at ${relative(repository.root, folder)}.`,
-    isGit && pinned && `${name} is read as it is in the working tree, though it is pinned to ${pinned}.`,
+    isGit && pinned && `${name} is read as it is in the working tree, though it follows ${pinned}.`,
   ].filter((assumption) => typeof assumption === 'string');
   return onDisk(folder, stringAt(source?.object, 'spec', 'ignore'), assumptions, context);
 }

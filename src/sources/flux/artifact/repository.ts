@@ -16,12 +16,15 @@ import { withoutIgnored } from './source-ignore.js';
 
 /** The audited repository. */
 export class Repository {
+  /** The nearest folder around all that the user named. It may be a repository of its own, inside the root. */
+  named: string;
   private readonly all: Artifact;
   private readonly remotes = once(() => gitRemotes(this.root));
   private readonly views = new Map<string, Artifact>();
 
   private constructor(readonly root: string) {
     this.all = folderArtifact(root);
+    this.named = root;
   }
 
   private static readonly ofRun = new WeakMap<Run, (root: string) => Repository>();
@@ -62,11 +65,14 @@ export class Repository {
 
   /** The folder that `path` starts from: the root, or else one above `holder` where a repository lies inside another. */
   topFor(path: string, holder: () => string | undefined): string | undefined {
-    const holds = (top: string): boolean =>
-      (this.below(top).entry(cleanPath(path)) ?? 'outside') !== 'outside';
+    const clean = cleanPath(path);
+    const holds = (top: string): boolean => (this.below(top).entry(clean) ?? 'outside') !== 'outside';
     if (holds(this.root)) return this.root;
-    const folders = ancestorsOf(dirname(holder() ?? this.root));
-    return folders.filter((folder) => isInside(this.root, folder)).findLast(holds);
+    // A single name such as `staging` turns up in many folders by chance.
+    const deepest = clean.includes('/') ? dirname(holder() ?? this.root) : this.named;
+    return ancestorsOf(deepest)
+      .filter((folder) => isInside(this.root, folder))
+      .findLast(holds);
   }
 
   /**

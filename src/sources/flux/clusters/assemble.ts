@@ -1,3 +1,4 @@
+import { listAt, stringAt } from '../../../kube/fields.js';
 import { describeRef, groupKindOf, identityOf, refOf } from '../../../kube/object.js';
 import { groupBy, unique, uniqueBy } from '../../../model/collections.js';
 import type { Controller } from '../../../model/controller.js';
@@ -5,6 +6,7 @@ import type { Gap } from '../../../model/finding.js';
 import type { ClusterManifests } from '../../../model/inventory.js';
 import type { Manifest } from '../../../model/manifest.js';
 import { isHelmRelease } from '../../../model/release.js';
+import { mayLeadToRelease } from '../kinds.js';
 import { withoutHarmlessUnknowns } from '../substitution/open-fields.js';
 import type { Applied } from './builder.js';
 
@@ -67,7 +69,9 @@ export function gapsOf({ name, applied }: Destination): Gap[] {
 /** flux-operator makes objects from a ResourceSet's templates and inputs, which often exist only in the cluster. */
 function unexpanded({ object, locate }: Manifest): Gap[] {
   if (groupKindOf(object) !== 'ResourceSet.fluxcd.controlplane.io') return [];
-  if (!/(helm|kustomize)\.toolkit\.fluxcd\.io\/v/.test(JSON.stringify(object.spec ?? {}))) return [];
+  const templates = [...listAt(object, 'spec', 'resources'), stringAt(object, 'spec', 'resourcesTemplate')];
+  if (!templates.some((template) => mayLeadToRelease(stringAt(template, 'apiVersion') ?? String(template))))
+    return [];
   return [
     {
       code: 'resource-set',

@@ -15,6 +15,8 @@ export interface Found {
   others: Tree[];
   /** Loose files and standard input. */
   direct: Applied;
+  /** Settings of the flux-instance chart that no tree reads. */
+  instances: Manifest[];
 }
 
 const UNREACHED =
@@ -22,7 +24,7 @@ const UNREACHED =
 
 /** Sorts what was built into clusters, each with its helm-controller. The last has no name. */
 export async function destinationsOf(
-  { clusters, others, direct }: Found,
+  { clusters, others, direct, instances }: Found,
   root: string,
 ): Promise<Destination[]> {
   const apart = rivalOverlays(others, direct);
@@ -50,7 +52,8 @@ export async function destinationsOf(
     ]),
   ]);
 
-  const common = agreedOn([...reached, ...rest]);
+  const installed = await Promise.all(instances.map((instance) => detectController([instance])));
+  const common = agreedOn([...reached, ...rest].map(({ controller }) => controller)) ?? agreedOn(installed);
   // What one of several clusters runs says nothing of the next.
   const fallback = (draft: Draft): Controller | undefined =>
     reached.length > 1 && reached.includes(draft) ? undefined : common;
@@ -105,8 +108,8 @@ function controllerIn(applied: readonly Applied[], instance?: Manifest): Promise
   );
 }
 
-function agreedOn(drafts: readonly Draft[]): Controller | undefined {
-  const known = drafts.flatMap(({ controller }) => controller ?? []);
+function agreedOn(controllers: readonly (Controller | undefined)[]): Controller | undefined {
+  const known = controllers.filter((controller) => controller !== undefined);
   const settings = unique(known.map(({ version, featureGates }) => JSON.stringify([version, featureGates])));
   return settings.length === 1 ? known[0] : undefined;
 }

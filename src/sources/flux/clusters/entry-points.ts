@@ -6,9 +6,11 @@ import type { Manifest } from '../../../model/manifest.js';
 import { isInside } from '../../../tools/files.js';
 import { cleanPath, type SourceFile } from '../artifact/artifact.js';
 import type { Repository } from '../artifact/repository.js';
-import { instanceSpecOf } from '../controller/instance.js';
+import { instanceFromValues, instanceSpecOf } from '../controller/instance.js';
+import { unlessBroken } from '../faults.js';
 import { FLUX_NAMESPACE, isFluxKustomization, isFragment } from '../kinds.js';
-import type { Survey } from './survey.js';
+import { documentsOf } from '../kustomize/written.js';
+import { textOf, type Survey } from './survey.js';
 
 /** Where a cluster's tree begins: the folder that somebody bootstraps or applies by hand. */
 export interface EntryPoint {
@@ -29,14 +31,14 @@ export interface EntryPoint {
 
 /** The folders that `flux bootstrap` has written to, and those that a FluxInstance syncs. */
 export async function declaredEntryPoints(survey: Survey): Promise<EntryPoint[]> {
-  const instances = (await survey.search(/\bFluxInstance\b|^\s+instance:$/m)).flatMap(
-    ({ source, manifests }) =>
-      manifests.flatMap((instance): EntryPoint[] => {
-        const path = stringAt(instanceSpecOf(instance)?.value, 'sync', 'path');
-        const folder = path === undefined ? undefined : folderAt(path, source.file, survey.repository);
-        return folder === undefined ? [] : [{ folder, instance }];
-      }),
-  );
+  const found = await survey.search(/\bFluxInstance\b|^ +instance:$/m);
+  const candidates = [...found.flatMap(({ manifests }) => manifests), ...instancesInValuesFiles(survey)];
+  const instances = candidates.flatMap((instance): EntryPoint[] => {
+    const path = stringAt(instanceSpecOf(instance)?.value, 'sync', 'path');
+    const folder =
+      path === undefined ? undefined : folderAt(path, () => instance.locate()?.file, survey.repository);
+    return folder === undefined ? [] : [{ folder, instance }];
+  });
   const written = survey.sources.filter(({ file }) => basename(file) === 'gotk-sync.yaml');
   const bootstrapped = await Promise.all(written.map((source) => bootstrapOf(source, survey)));
   const entries = uniqueBy([...instances, ...bootstrapped], ({ folder }) => folder);
@@ -50,6 +52,15 @@ export async function declaredEntryPoints(survey: Survey): Promise<EntryPoint[]>
     .sort((a, b) => compareText(a.folder, b.folder));
 }
 
+/** From the values files that no build has accounted for. */
+export function instancesInValuesFiles(survey: Survey): Manifest[] {
+  return survey
+    .uncovered()
+    .filter((source) => /^instance:/m.test(textOf(source)))
+    .flatMap((source) => unlessBroken(() => documentsOf(source), []))
+    .flatMap((values) => instanceFromValues(values) ?? []);
+}
+
 async function bootstrapOf(sync: SourceFile, survey: Survey): Promise<EntryPoint> {
   const home = dirname(sync.file);
   const head = headOf(sync, await survey.objectsOf(sync), survey);
@@ -60,8 +71,12 @@ async function bootstrapOf(sync: SourceFile, survey: Survey): Promise<EntryPoint
   return { folder: head || home === survey.repository.root ? home : dirname(home), head: sync.file };
 }
 
-function folderAt(path: string, holder: string, repository: Repository): string | undefined {
-  const top = repository.topFor(path, () => holder);
+function folderAt(
+  path: string,
+  holder: () => string | undefined,
+  repository: Repository,
+): string | undefined {
+  const top = repository.topFor(path, holder);
   return top === undefined ? undefined : join(top, cleanPath(path));
 }
 
@@ -75,7 +90,9 @@ export function folderNamedBy(
   if (!isFluxKustomization(object) || source.kind === 'ExternalArtifact') return undefined;
   const path = cleanPath(stringAt(object, 'spec', 'path') ?? '');
   // The top of an unknown source is seldom the top of this repository.
-  return path !== '.' || source.name === FLUX_NAMESPACE ? folderAt(path, holder, repository) : undefined;
+  return path !== '.' || source.name === FLUX_NAMESPACE
+    ? folderAt(path, () => holder, repository)
+    : undefined;
 }
 
 /** A file with Flux Kustomizations. */

@@ -6,8 +6,8 @@ import type { Manifest } from '../../../model/manifest.js';
 import { isHelmRelease } from '../../../model/release.js';
 import { gapFrom } from '../../context.js';
 import type { SourceFile } from '../artifact/artifact.js';
-import { objectsIn } from '../file-objects.js';
-import { isFragment, mayLeadToRelease } from '../kinds.js';
+import { assertYaml, objectsIn } from '../file-objects.js';
+import { isFragment } from '../kinds.js';
 import type { BuiltObject } from '../kustomize/build-folder.js';
 import { documentsOf } from '../kustomize/written.js';
 import type { Applied, Builder } from './builder.js';
@@ -22,6 +22,8 @@ export interface Interest {
   /** All objects are wanted, and not only releases and what they may depend on. */
   everyObject: boolean;
 }
+
+const DEFINES_RELEASE = /\bkind["']?\s*:\s*(&\S+\s+)?["']?HelmRelease\b/;
 
 /** Builds the kustomizations that nothing includes. */
 export async function bareTrees(
@@ -61,8 +63,11 @@ function isComponent(source: SourceFile): boolean {
 
 /** Even with no release near, these say something about the charts in the tree. */
 function couldMatter(source: SourceFile): boolean {
-  return /fluxcd\.|helm\.sh\/hook|\bkind["']?: *["']?(HelmRelease|PackageSource|StorageClass)\b/.test(
-    textOf(source),
+  const text = textOf(source);
+  return (
+    DEFINES_RELEASE.test(text) ||
+    /\bapiVersion["']?: *["']?[\w.]*fluxcd\.|helm\.sh\/hook|\/helm-controller[:@]/.test(text) ||
+    /^kind: *["']?(PackageSource|StorageClass)\b/m.test(text)
   );
 }
 
@@ -71,34 +76,40 @@ export async function looseFiles(survey: Survey, builder: Builder, interest: Int
   const sources = survey
     .uncovered()
     .filter((source) => interest.includes(source.file) && !isKustomizationFile(source));
-  const wantsAll = interest.everyObject || sources.some((source) => mayLeadToRelease(textOf(source)));
+  const hasRelease = ({ manifests }: { manifests: Manifest[] }): boolean =>
+    manifests.some(({ object }) => isHelmRelease(object));
+  const wantsAll =
+    interest.everyObject ||
+    survey.sources.some((source) => survey.isCovered(source.file) && DEFINES_RELEASE.test(textOf(source))) ||
+    (await survey.search(DEFINES_RELEASE)).some(hasRelease);
+  const { run } = builder.options;
   const objects: BuiltObject[][] = [];
   const gaps: Gap[] = [];
   for (const source of sources) {
+    run.signal?.throwIfAborted();
     const isNamed = interest.isNamed(source.file);
-    let isReadable = false;
+    let isFaultReported = true;
     try {
-      const looksLikeManifest = /\bapiVersion\b/.test(source.text());
-      isReadable = true;
-      if (!isNamed && !(looksLikeManifest && (wantsAll || couldMatter(source)))) continue;
-      const manifests = await objectsIn(source, builder.options.run);
-      const kept = manifests.filter(({ object }) => isNamed || !isFragment(object));
-      objects.push(kept.map((manifest) => builder.placed({ ...manifest, source, layers: [] })));
-      gaps.push(...namelessReleases(source, manifests));
+      isFaultReported = isNamed || looksLikeManifest(source.text());
+      if (isNamed || (wantsAll ? source.text().includes('apiVersion') : couldMatter(source))) {
+        const manifests = await objectsIn(source, run);
+        const kept = manifests.filter(({ object }) => isNamed || !isFragment(object));
+        objects.push(kept.map((manifest) => builder.placed({ ...manifest, source, layers: [] })));
+        gaps.push(...namelessReleases(source, manifests));
+      } else if (isFaultReported) await assertYaml(source, run);
     } catch (error) {
       const gap = gapFrom(error, 'invalid-manifest', 'This file cannot be read');
-      if (isNamed || !isReadable || isWorthReporting(source, interest)) gaps.push(gap);
+      if (isFaultReported) gaps.push(gap);
     }
   }
   return { objects: objects.flat(), gaps, assumptions: [] };
 }
 
-/** Many YAML files that do not parse are templates for other tools. */
-function isWorthReporting(source: SourceFile, { everyObject }: Interest): boolean {
-  const text = textOf(source);
-  const isManifest = /^apiVersion:/m.test(text) && /^kind:/m.test(text) && !/\{\{|\{%|<%/.test(text);
+/** Many YAML files that do not parse are templates for other tools. One that names a HelmRelease counts all the same. */
+function looksLikeManifest(text: string): boolean {
+  const isTyped = /^apiVersion:/m.test(text) && /^kind:/m.test(text);
   return (
-    /\bkind["']?: *["']?HelmRelease\b/.test(text) || mayLeadToRelease(text) || (everyObject && isManifest)
+    (isTyped && !/\{\{|\{%|<%/.test(text)) || (DEFINES_RELEASE.test(text) && text.includes('apiVersion'))
   );
 }
 

@@ -3,7 +3,7 @@ import { groupBy } from '../../../model/collections.js';
 import type { EntryPoint } from './entry-points.js';
 
 /** Folders that say what is in them, and not whose it is. */
-const GENERIC = /^(flux|flux-system|clusters?|config|base|bootstrap|kubernetes|k8s|apps|)$/;
+const GENERIC = /^(flux|flux-system|clusters?|config|base|bootstrap|setup|kubernetes|k8s|apps|)$/;
 
 /** The last telling folder of each entry point's path, or the whole path where two would be the same. */
 export function namesOf(entries: readonly EntryPoint[], root: string): Map<EntryPoint, string> {

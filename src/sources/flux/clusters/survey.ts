@@ -1,10 +1,11 @@
 import { basename, dirname } from 'node:path';
 import { remembered } from '../../../model/collections.js';
-import { InputError, MachineError } from '../../../model/errors.js';
+
 import type { Manifest } from '../../../model/manifest.js';
 import type { Run } from '../../../model/run.js';
 import type { Place, SourceFile } from '../artifact/artifact.js';
 import type { Repository } from '../artifact/repository.js';
+import { unlessBroken, unlessInputError } from '../faults.js';
 import { objectsIn } from '../file-objects.js';
 import { KUSTOMIZATION_FILES } from '../kustomize/references.js';
 import { stageTop } from '../kustomize/stage-folder.js';
@@ -49,7 +50,7 @@ export class Survey {
     return this.sources.filter(({ file }) => !this.isCovered(file));
   }
 
-  /** None for a broken file, which is reported by whoever reads it in earnest. */
+  /** None for a broken file. */
   objectsOf(source: SourceFile): Promise<Manifest[]> {
     return objectsIn(source, this.run).catch((error: unknown) => unlessInputError(error, []));
   }
@@ -98,11 +99,7 @@ export function isKustomizationFile(source: SourceFile): boolean {
 
 /** Empty for a file that cannot be read. */
 export function textOf(source: SourceFile): string {
-  try {
-    return source.text();
-  } catch (error) {
-    return unlessInputError(error, '');
-  }
+  return unlessBroken(source.text, '');
 }
 
 async function previewOf(place: Place): Promise<Preview> {
@@ -113,9 +110,4 @@ async function previewOf(place: Place): Promise<Preview> {
   );
   const reach = new Set([...stage.sources.values()].map(({ file }) => file));
   return { reach, isWhole: isStaged && stage.gaps.length + stage.remotes.length === 0 };
-}
-
-function unlessInputError<Fallback>(error: unknown, fallback: Fallback): Fallback {
-  if (error instanceof InputError && !(error instanceof MachineError)) return fallback;
-  throw error;
 }

@@ -1,6 +1,6 @@
 import { basename } from 'node:path';
-import { listAt, stringAt } from '../../../kube/fields.js';
-import { groupKindOf, labelsOf, type KubeObject } from '../../../kube/object.js';
+import { stringAt } from '../../../kube/fields.js';
+import { groupKindOf, type KubeObject } from '../../../kube/object.js';
 import type { Controller } from '../../../model/controller.js';
 import { InputError } from '../../../model/errors.js';
 import type { Location, Manifest } from '../../../model/manifest.js';
@@ -114,18 +114,21 @@ function byArtifact(manifest: Manifest, objects: Manifest[]): Installation[] {
   return [{ flux: ref('semver') ?? ref('tag'), settings: patchedIn(editsOf(overlayOf(spec))) }];
 }
 
+/** Its own Deployment, or a container in one that runs all of Flux. */
 function byDeployment(manifest: Manifest): Installation[] {
   const { object } = manifest;
-  if (groupKindOf(object) !== 'Deployment.apps' || object.metadata.name !== NAME) return [];
-  const containers = ['spec', 'template', 'spec', 'containers'];
-  // Without an image it is a patch.
-  if (!listAt(object, ...containers).some((container) => stringAt(container, 'image'))) return [];
-  const label = 'app.kubernetes.io/version';
-  const flux =
-    label in labelsOf(object)
-      ? versionAt(partOf(writtenAs(manifest), 'metadata', 'labels', label))
-      : undefined;
-  return [{ flux, settings: [partOf(writtenAs(manifest), ...containers)] }];
+  if (groupKindOf(object) !== 'Deployment.apps') return [];
+  const container = itemsOf(writtenAs(manifest), 'spec', 'template', 'spec', 'containers').find(
+    ({ value }) => {
+      const image = stringAt(value, 'image') ?? '';
+      // Without an image it is a patch, and k3s has a controller of the same name.
+      return /flux/.test(image)
+        ? image.includes(`/${NAME}`)
+        : object.metadata.name === NAME && /^(?!rancher\/)./.test(image);
+    },
+  );
+  const label = partOf(writtenAs(manifest), 'metadata', 'labels', 'app.kubernetes.io/version');
+  return container ? [{ flux: versionAt(label), settings: [container] }] : [];
 }
 
 /** A kustomization that patches Flux's manifests, which are remote or are yet to be written by `flux bootstrap`. */

@@ -6,8 +6,9 @@ import type { Gap } from '../../../model/finding.js';
 import { withoutSource, type Manifest } from '../../../model/manifest.js';
 import type { Run } from '../../../model/run.js';
 import type { Place, SourceFile } from '../artifact/artifact.js';
-import { objectsIn, parseFile } from '../file-objects.js';
-import { gapFrom } from '../../context.js';
+import { objectsIn, objectsOfKind } from '../file-objects.js';
+import { gapFrom, once } from '../../context.js';
+import { unlessBroken } from '../faults.js';
 import { runStage } from './run-stage.js';
 import { stageTop, type StageOptions } from './stage-folder.js';
 import { Stage, type Layer, type OpenRemote } from './stage.js';
@@ -101,33 +102,30 @@ function withHistory(annotated: KubeObject, stage: Stage): BuiltObject {
   // A patch that replaces all annotations takes the origin with them.
   const resource =
     origin === ''
-      ? [...stage.resources.values()].find(({ source }) => documentOf(object, parseFile(source), true))
+      ? [...stage.resources.values()].find(({ source }) =>
+          unlessBroken(() => documentOf(object, source, true), undefined),
+        )
       : stage.resources.get(name);
   const maker = resource ? undefined : stage.layers.get(name);
   const layers = (resource ?? maker)?.above ?? [];
   const history = (): History => ({
-    base: (resource && documentOf(object, parseFile(resource.source))) ?? generatorOf(object, maker),
+    base:
+      (resource && unlessBroken(() => documentOf(object, resource.source), undefined)) ??
+      generatorOf(object, maker),
     edits: layers.flatMap((layer) => layer.edits()),
   });
-  return { ...traced(object, history), source: resource?.source, layers };
+  return { ...traced(object, once(history)), source: resource?.source, layers };
 }
 
 /** Kustomize names an object's file but not its document. The name may have gained a prefix or a suffix since. */
-function documentOf(
-  built: KubeObject,
-  documents: readonly Manifest[],
-  byNameOnly = false,
-): Manifest | undefined {
-  const score = ({ object: { kind, metadata } }: Manifest): number => {
-    if (kind !== built.kind) return 0;
-    if (!built.metadata.name.includes(metadata.name)) return byNameOnly ? 0 : 1;
-    return 2 * metadata.name.length + (metadata.namespace === built.metadata.namespace ? 1 : 0);
-  };
-  const best = documents.reduce<Manifest | undefined>(
-    (leader, document) => (leader && score(leader) >= score(document) ? leader : document),
-    undefined,
-  );
-  return best && score(best) > 0 ? best : undefined;
+function documentOf(built: KubeObject, source: SourceFile, byNameOnly = false): Manifest | undefined {
+  const { name, namespace } = built.metadata;
+  const byName = objectsOfKind(source, built.kind);
+  const longestWithin = (): string | undefined =>
+    [...byName.keys()].filter((own) => name.includes(own)).sort((a, b) => b.length - a.length)[0];
+  const [anyName] = byNameOnly ? [] : byName.keys();
+  const namesakes = byName.get(name) ?? byName.get(longestWithin() ?? anyName ?? '') ?? [];
+  return namesakes.find(({ object }) => object.metadata.namespace === namespace) ?? namesakes[0];
 }
 
 function generatorOf(object: KubeObject, layer: Layer | undefined): Manifest {

@@ -1,7 +1,7 @@
 import { isMapping, stringAt, valueAt } from '../../../kube/fields.js';
 import { annotationsOf, groupOf, labelsOf, type KubeObject } from '../../../kube/object.js';
 import { matchesSelector, parseSelector } from '../../../kube/selector.js';
-import { InputError } from '../../../model/errors.js';
+import { unlessBroken } from '../faults.js';
 import { matchesWhole } from '../whole-match.js';
 import { documentsWithin, itemsOf, partOf, type Written } from './written.js';
 
@@ -48,7 +48,7 @@ export function editsOf(kustomization: Written, open: OpenFile = () => []): Edit
 /** Of an entry with `patch` or `path`, or of a string that is one of the two. */
 export function patchEdits(patch: Written, open: OpenFile): Edit[] {
   const target = valueAt(patch.value, 'target');
-  return patchDocuments(patch, open).flatMap((document): Edit[] => {
+  return unlessBroken(() => patchDocuments(patch, open), []).flatMap((document): Edit[] => {
     if (!isMapping(document.value)) return itemsOf(document).flatMap((step) => stepEdits(step, target));
     const { kind, apiVersion, metadata, ...rest } = document.value;
     const { name, namespace, ...otherMetadata } = isMapping(metadata) ? metadata : {};
@@ -58,16 +58,10 @@ export function patchEdits(patch: Written, open: OpenFile): Edit[] {
 }
 
 function patchDocuments(patch: Written, open: OpenFile): Written[] {
-  try {
-    if (typeof patch.value === 'string')
-      return isInline(patch.value) ? documentsWithin(patch) : open(patch.value);
-    const path = stringAt(patch.value, 'path');
-    return path === undefined ? documentsWithin(partOf(patch, 'patch')) : open(path);
-  } catch (error) {
-    // Kustomize reports a patch that does not parse.
-    if (error instanceof InputError) return [];
-    throw error;
-  }
+  if (typeof patch.value === 'string')
+    return isInline(patch.value) ? documentsWithin(patch) : open(patch.value);
+  const path = stringAt(patch.value, 'path');
+  return path === undefined ? documentsWithin(partOf(patch, 'patch')) : open(path);
 }
 
 /** One operation of a JSON patch. */
@@ -83,7 +77,10 @@ function stepEdits(step: Written, target: unknown): Edit[] {
 
 function replacementEdits(item: Written, open: OpenFile): Edit[] {
   const path = stringAt(item.value, 'path');
-  const replacements = path === undefined ? [item] : open(path).flatMap((file) => [file, ...itemsOf(file)]);
+  const replacements =
+    path === undefined
+      ? [item]
+      : unlessBroken(() => open(path), []).flatMap((file) => [file, ...itemsOf(file)]);
   return replacements
     .flatMap((replacement) => itemsOf(replacement, 'targets'))
     .flatMap((target) =>

@@ -4,7 +4,8 @@ import { InputError } from '../../../model/errors.js';
 import type { Manifest } from '../../../model/manifest.js';
 import type { Run } from '../../../model/run.js';
 import { artifactOfFiles, type SourceFile } from '../artifact/artifact.js';
-import { knownAs } from '../file-objects.js';
+import { unlessBroken } from '../faults.js';
+import { fileOf } from '../file-objects.js';
 import { buildFolder } from './build-folder.js';
 import { editsOf } from './edits.js';
 import { documentsWithin, itemsOf, partOf, type Written } from './written.js';
@@ -54,7 +55,7 @@ export async function patchObjects(
 
   const files = inputs.map((manifest, index): [string, SourceFile] => {
     const file = `${String(index).padStart(6, '0')}.yaml`;
-    return [file, knownAs({ file, text: () => JSON.stringify(manifest.object) }, [manifest])];
+    return [file, fileOf(manifest, file)];
   });
   const place = { artifact: artifactOfFiles(new Map(files)), path: '.' };
   const { objects, gaps } = await buildFolder(place, { overlay: withTargets(overlay) }, run);
@@ -75,7 +76,9 @@ export async function patchObjects(
 export function withTargets(overlay: Written): Written {
   const patches = itemsOf(overlay, 'patches').map((patch) => {
     if (valueAt(patch.value, 'target') !== undefined) return patch.value;
-    const [only, ...others] = documentsWithin(partOf(patch, 'patch')).map(({ value }) => value);
+    const [only, ...others] = unlessBroken(() => documentsWithin(partOf(patch, 'patch')), []).map(
+      ({ value }) => value,
+    );
     const [kind, name] = [stringAt(only, 'kind'), stringAt(only, 'metadata', 'name')];
     if (others.length > 0 || !kind || !name) return patch.value;
     const group = groupOf({ apiVersion: stringAt(only, 'apiVersion') ?? '' });

@@ -1,11 +1,12 @@
-import type { FieldPath } from '../../../kube/fields.js';
+import { valueAt, type FieldPath } from '../../../kube/fields.js';
 import { annotationsOf, isKubeObject, labelsOf, type KubeObject } from '../../../kube/object.js';
 import { unique } from '../../../model/collections.js';
-import { InputError } from '../../../model/errors.js';
+
 import type { Manifest } from '../../../model/manifest.js';
 import { isHelmRelease } from '../../../model/release.js';
 import { listed } from '../../../model/words.js';
 import { parseYaml } from '../../../model/yaml.js';
+import { unlessBroken } from '../faults.js';
 import { expand } from './expand.js';
 import type { Variables } from './variables.js';
 
@@ -75,11 +76,8 @@ function resolve(
 function retyped(original: string, expanded: string): unknown {
   const needsQuotes = /^[\s#,[\]{}&*!|>'"%@`]|^[-?:]\s|:\s|\s#|\n|[\s:]$/.test(original);
   if (needsQuotes || expanded === original) return expanded;
-  try {
-    const [document] = parseYaml(`value: ${expanded}`, '');
-    return (document?.value as { value: unknown }).value;
-  } catch (error) {
-    if (error instanceof InputError) return expanded;
-    throw error;
-  }
+  return unlessBroken(
+    () => valueAt(parseYaml(`value: ${expanded}`, '')[0]?.value, 'value') ?? null,
+    expanded,
+  );
 }
