@@ -125,7 +125,7 @@ describe('a build', () => {
       `l${level}/kustomization.yaml`,
       { resources: level < 39 ? [`../l${level + 1}`, `../l${level + 1}/`] : [] },
     ]);
-    const { gaps } = await build(Object.fromEntries(levels));
+    const { gaps } = await build(Object.fromEntries(levels), { everyObject: true });
     expect(gaps).toMatchObject([{ reason: expect.stringContaining('limit of 50000 files') }]);
   });
 

@@ -384,6 +384,19 @@ describe('faults', () => {
     expect([clusters[0].kustomizations[0].isIncomplete, releases]).toEqual([true, []]);
   });
 
+  it('builds the rest when a patch is for a resource that cannot be had', async () => {
+    const { gaps, names } = await build({
+      ...APPS,
+      'apps/kustomization.yaml': {
+        resources: ['https://example.com/db.yaml', 'web.yaml'],
+        patches: [{ path: 'p.yaml' }],
+      },
+      'apps/web.yaml': helmRelease('web'),
+      'apps/p.yaml': dbPatch,
+    });
+    expect([names, gaps.map(({ code }) => code)]).toEqual([['prod apps/web'], ['source-unavailable']]);
+  });
+
   it('does not take another repository for this one because a path exists in both', async () => {
     const { gaps, names } = await build({
       'clusters/prod/all.yaml': [

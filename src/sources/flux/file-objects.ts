@@ -17,19 +17,26 @@ function showsSecret(object: KubeObject): boolean {
   return !values.every(isEncrypted);
 }
 
-/** `run.memo`, but a result that shows a Secret's value is computed afresh each time and never stored. */
+const withSecrets = new WeakMap<Run, Map<string, Promise<unknown>>>();
+
+/** `run.memo`, but a result that shows a Secret's value is kept in memory only, for this run. */
 export async function memoUnlessSecret<Result extends { objects: KubeObject[] }>(
   run: Run,
   key: unknown,
   compute: () => Promise<Result>,
 ): Promise<Result> {
-  let fresh: Result | undefined;
   const digest = createHash('sha256').update(JSON.stringify(key)).digest('hex');
+  const unstored = withSecrets.get(run) ?? new Map<string, Promise<unknown>>();
+  withSecrets.set(run, unstored);
+  const computeOnce = (): Promise<Result> => {
+    if (!unstored.has(digest)) unstored.set(digest, compute());
+    return unstored.get(digest) as Promise<Result>;
+  };
   const { result } = await run.memo(['flux', digest], async (): Promise<{ result?: Result }> => {
-    fresh = await compute();
+    const fresh = await computeOnce();
     return fresh.objects.some(showsSecret) ? {} : { result: fresh };
   });
-  return fresh ?? result ?? compute();
+  return result ?? computeOnce();
 }
 
 /** One document of a file. Locating a field parses only its own, which matters in Flux's 10,000 lines of CRDs. */

@@ -1,10 +1,10 @@
 import { listAt, stringAt } from '../../../kube/fields.js';
-import { describeRef, groupKindOf, identityOf, refOf } from '../../../kube/object.js';
+import { describeRef, groupKindOf, refOf } from '../../../kube/object.js';
 import { groupBy, unique, uniqueBy } from '../../../model/collections.js';
 import type { Controller } from '../../../model/controller.js';
 import type { Gap } from '../../../model/finding.js';
 import type { ClusterManifests } from '../../../model/inventory.js';
-import type { Manifest } from '../../../model/manifest.js';
+import { identityIn, type Manifest } from '../../../model/manifest.js';
 import { isHelmRelease } from '../../../model/release.js';
 import { mayLeadToRelease } from '../kinds.js';
 import { withoutHarmlessUnknowns } from '../substitution/open-fields.js';
@@ -42,14 +42,13 @@ export function clusterOf(
       ...own,
     ],
     kustomizations: parts.flatMap(({ kustomization, objects, gaps }) =>
-      kustomization ? [{ manifest: kustomization, objects, isIncomplete: gaps.length > 0 }] : [],
+      kustomization ? [{ manifest: finish(kustomization), objects, isIncomplete: gaps.length > 0 }] : [],
+    ),
+    direct: parts.flatMap(({ kustomization, folder, objects }) =>
+      kustomization ? [] : [{ folder, objects }],
     ),
     assumptions: unique([...applied.flatMap(({ assumptions }) => assumptions), ...notes]),
   };
-}
-
-export function identityIn({ object }: Manifest): string {
-  return identityOf(refOf(object));
 }
 
 /** Two Kustomizations may apply one object. Where they disagree about a release both forms stay, since either may win. */

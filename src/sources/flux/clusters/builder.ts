@@ -13,7 +13,8 @@ import type { Repository } from '../artifact/repository.js';
 import { referenceIn, type Catalog } from '../catalog.js';
 import { isFluxDistribution } from '../controller/detect.js';
 import { buildFolder, type Build, type BuiltObject } from '../kustomize/build-folder.js';
-import { overlayOf, withCommonMetadata, withTargets } from '../kustomize/overlay.js';
+import { withTargets } from '../kustomize/edits.js';
+import { overlayOf, withCommonMetadata } from '../kustomize/overlay.js';
 import type { StageOptions } from '../kustomize/stage-folder.js';
 import type { Stage } from '../kustomize/stage.js';
 import { partOf, writtenAs, type Written } from '../kustomize/written.js';
@@ -23,6 +24,8 @@ import { variablesOf } from '../substitution/variables.js';
 /** What one Flux Kustomization, or one folder that none names, puts into a cluster. */
 export interface Applied {
   kustomization?: BuiltObject;
+  /** For a folder that no Kustomization applies. */
+  folder?: string;
   /** What applied that Kustomization. */
   parent?: Applied;
   /** The source and the path that were built. */
@@ -43,7 +46,7 @@ export interface BuilderOptions extends Access {
   namespace: string;
 }
 
-/** Builds folders and Flux Kustomizations. Equal builds run once, whichever cluster asks. */
+/** Builds folders and Flux Kustomizations. A repeated walk reuses its builds. */
 export class Builder {
   private readonly builds = new Map<string, Promise<Build>>();
 
@@ -88,14 +91,7 @@ export class Builder {
       assertFolder(place, spec);
 
       const overlay = overlayOf(withPresentComponents(spec, place));
-      // The place where the Kustomization is written is part of the key, since its patches are located through it.
-      const key = JSON.stringify([
-        site.key,
-        overlay.value,
-        subject,
-        kustomization.source?.file,
-        parent?.site?.key,
-      ]);
+      const key = JSON.stringify([site.key, overlay.value, subject, whereWritten(kustomization, parent)]);
       const building = this.builds.get(key) ?? this.build(place, { overlay });
       this.builds.set(key, building);
       const { objects, gaps, stage } = await building;
@@ -141,6 +137,13 @@ export class Builder {
 /** A Kustomization that applies its own folder, as Flux's bootstrap does, is followed once. */
 function isBuiltAbove(key: string, parent: Applied | undefined): boolean {
   return parent !== undefined && (parent.site?.key === key || isBuiltAbove(key, parent.parent));
+}
+
+/** The files that made a Kustomization. Its patches are located through them, so a build is shared only if they agree. */
+function whereWritten(kustomization: BuiltObject | undefined, parent: Applied | undefined): unknown[] {
+  if (!kustomization) return [];
+  const files = [kustomization, ...kustomization.layers].map(({ source }) => source?.file);
+  return [...files, ...whereWritten(parent?.kustomization, parent?.parent)];
 }
 
 function assertFolder({ artifact, path }: Place, spec: Written): void {

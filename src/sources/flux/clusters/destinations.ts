@@ -1,10 +1,10 @@
 import { stringAt } from '../../../kube/fields.js';
 import { groupBy, unique } from '../../../model/collections.js';
 import { UNKNOWN_CONTROLLER, type Controller } from '../../../model/controller.js';
-import type { Manifest } from '../../../model/manifest.js';
+import { identityIn, type Manifest } from '../../../model/manifest.js';
 import { detectController } from '../controller/detect.js';
 import { isFluxSource } from '../kinds.js';
-import { identityIn, type Destination } from './assemble.js';
+import type { Destination } from './assemble.js';
 import type { Applied } from './builder.js';
 import type { Tree } from './grow.js';
 import { namesOf } from './names.js';

@@ -56,9 +56,8 @@ export async function grow(
   const built = await (host
     ? builder.folderUnder(host, place, only, catalogOf(elsewhere))
     : builder.folder(place, only));
-  const seed = only
-    ? { ...built, objects: built.objects.filter(({ object }) => !isFragment(object)) }
-    : built;
+  const objects = built.objects.filter(({ object }) => !only || !isFragment(object));
+  const seed = { ...built, folder, objects };
 
   const manager =
     seed.objects.find(
@@ -68,7 +67,7 @@ export async function grow(
   const known = [...elsewhere, ...seed.objects.filter(belongsInCatalog)];
   // The Kustomization that applies the folder may patch it, so its build replaces ours.
   const managed =
-    manager && (await walkDown({ objects: [manager], gaps: [], assumptions: [] }, builder, known));
+    manager && (await walkDown({ folder, objects: [manager], gaps: [], assumptions: [] }, builder, known));
   const applied = managed?.[1]?.stage ? managed : await walkDown(seed, builder, elsewhere);
   for (const { stage } of applied) survey.cover(stage?.sources.values() ?? []);
   if (!host) return { entry, applied };

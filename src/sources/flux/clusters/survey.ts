@@ -104,6 +104,7 @@ export function textOf(source: SourceFile): string {
 
 async function previewOf(place: Place): Promise<Preview> {
   const stage = new Stage();
+  stage.entered = new Set();
   const isStaged = await stageTop(stage, place, {}).then(
     () => true,
     (error: unknown) => unlessInputError(error, false),

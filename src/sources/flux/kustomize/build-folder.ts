@@ -100,12 +100,11 @@ function withHistory(annotated: KubeObject, stage: Stage): BuiltObject {
   const [top] = stage.layers.keys();
   const name = origin.match(STAGED_NAME)?.at(-1) ?? top ?? '';
   // A patch that replaces all annotations takes the origin with them.
-  const resource =
-    origin === ''
-      ? [...stage.resources.values()].find(({ source }) =>
-          unlessBroken(() => documentOf(object, source, true), undefined),
-        )
-      : stage.resources.get(name);
+  const resource = !/^path:|Generator/m.test(origin)
+    ? [...stage.resources.values()].find(({ source }) =>
+        unlessBroken(() => documentOf(object, source, true), undefined),
+      )
+    : stage.resources.get(name);
   const maker = resource ? undefined : stage.layers.get(name);
   const layers = (resource ?? maker)?.above ?? [];
   const history = (): History => ({

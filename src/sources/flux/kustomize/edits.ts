@@ -1,4 +1,4 @@
-import { isMapping, stringAt, valueAt } from '../../../kube/fields.js';
+import { isMapping, mappingAt, stringAt, valueAt } from '../../../kube/fields.js';
 import { annotationsOf, groupOf, labelsOf, type KubeObject } from '../../../kube/object.js';
 import { matchesSelector, parseSelector } from '../../../kube/selector.js';
 import { unlessBroken } from '../faults.js';
@@ -55,6 +55,21 @@ export function patchEdits(patch: Written, open: OpenFile): Edit[] {
     const written = { ...document, value: { ...rest, metadata: otherMetadata } };
     return [{ target: target ?? { kind, name, namespace }, path: [], mode: 'merge', written }];
   });
+}
+
+/** Gives each patch a target by kind and name. Without one it needs the exact namespace, and fails if nothing matches. */
+export function withTargets(kustomization: Written, open: OpenFile = () => []): Written {
+  const patches = itemsOf(kustomization, 'patches').map((patch) => {
+    if (valueAt(patch.value, 'target') !== undefined) return patch.value;
+    const [only, ...others] = unlessBroken(() => patchDocuments(patch, open), []).map(({ value }) => value);
+    const [kind, name] = [stringAt(only, 'kind'), stringAt(only, 'metadata', 'name')];
+    if (others.length > 0 || !kind || !name) return patch.value;
+    const group = groupOf({ apiVersion: stringAt(only, 'apiVersion') ?? '' });
+    return { ...mappingAt(patch.value), target: { group, kind, name } };
+  });
+  return patches.length > 0
+    ? { ...kustomization, value: { ...mappingAt(kustomization.value), patches } }
+    : kustomization;
 }
 
 function patchDocuments(patch: Written, open: OpenFile): Written[] {

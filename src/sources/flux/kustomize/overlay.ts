@@ -1,14 +1,14 @@
 import { listAt, mappingAt, stringAt, stringsAt, valueAt, type Mapping } from '../../../kube/fields.js';
-import { groupOf } from '../../../kube/object.js';
+
 import { InputError } from '../../../model/errors.js';
 import type { Manifest } from '../../../model/manifest.js';
 import type { Run } from '../../../model/run.js';
 import { artifactOfFiles, type SourceFile } from '../artifact/artifact.js';
-import { unlessBroken } from '../faults.js';
+
 import { fileOf } from '../file-objects.js';
 import { buildFolder } from './build-folder.js';
-import { editsOf } from './edits.js';
-import { documentsWithin, itemsOf, partOf, type Written } from './written.js';
+import { editsOf, withTargets } from './edits.js';
+import { partOf, type Written } from './written.js';
 
 /**
  * The Kustomize settings in a Flux spec (of a Kustomization, a post-renderer or a FluxInstance) as a kustomization.
@@ -70,21 +70,6 @@ export async function patchObjects(
     const result = patched.get(sources.get(manifest));
     return result ? [{ ...manifest, ...result }] : [];
   });
-}
-
-/** Gives each patch a target by kind and name. Without one it needs the exact namespace, and fails if nothing matches. */
-export function withTargets(overlay: Written): Written {
-  const patches = itemsOf(overlay, 'patches').map((patch) => {
-    if (valueAt(patch.value, 'target') !== undefined) return patch.value;
-    const [only, ...others] = unlessBroken(() => documentsWithin(partOf(patch, 'patch')), []).map(
-      ({ value }) => value,
-    );
-    const [kind, name] = [stringAt(only, 'kind'), stringAt(only, 'metadata', 'name')];
-    if (others.length > 0 || !kind || !name) return patch.value;
-    const group = groupOf({ apiVersion: stringAt(only, 'apiVersion') ?? '' });
-    return { ...mappingAt(patch.value), target: { group, kind, name } };
-  });
-  return { ...overlay, value: { ...mappingAt(overlay.value), patches } };
 }
 
 /** Flux's `commonMetadata`, which it sets after the build. */

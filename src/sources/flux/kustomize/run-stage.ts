@@ -88,6 +88,8 @@ function causeIn(error: string): string {
   const innermost = (error.split(/^error: /im).at(-1) ?? '')
     .split(/recursed accumulation of path '[^']*': /)
     .at(-1);
-  const [cause = ''] = (innermost ?? '').split(/\n|[{"`]|\[patch|map\[|(?<=(?:literal|env) source)/);
+  const [cause = ''] = (innermost ?? '')
+    .replace(/"(\w+\.v\w+\.[^\s"/]+\/[^\s"]+)"/g, '$1')
+    .split(/\n|[{"`]|\[patch|map\[|(?<=(?:literal|env) source)/);
   return cause.slice(0, LONGEST_FAILURE).replace(/[\s:]+$/, '');
 }

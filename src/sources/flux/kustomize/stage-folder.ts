@@ -106,6 +106,8 @@ async function include(
   if (ancestors.some((ancestor) => ancestor.source === source)) {
     throw new InputError(`${reference} includes itself`, item.locate());
   }
+  if (stage.entered?.has(source)) return [];
+  stage.entered?.add(source);
   const inner = stage.newLayer([readKustomization(source)], source);
   const members = await stageLayer({ stage, layer: inner, place: target }, inherited ?? [], ancestors);
   return [{ path: `../${inner.name}`, members }];

@@ -3,8 +3,8 @@ import { mappingAt, stringAt, type FieldPath, type Mapping } from '../../../kube
 import { InputError } from '../../../model/errors.js';
 import type { Location } from '../../../model/manifest.js';
 import { withoutCredentials } from '../../remote/unavailable.js';
-import { isFile, type Place, type SourceFile } from '../artifact/artifact.js';
-import { isInline, patchEdits } from './edits.js';
+import { cleanPath, isFile, type Place, type SourceFile } from '../artifact/artifact.js';
+import { isInline, patchEdits, withTargets, type OpenFile } from './edits.js';
 import { kustomizationIn } from './folder-contents.js';
 import { HELM_FIELDS, knownFields, KUSTOMIZATION_REFERENCES, passedFields } from './references.js';
 import { PLUGIN_FIELDS, PLUGIN_REFERENCES, rewriteReferences } from './references.js';
@@ -29,7 +29,12 @@ export async function stageSettings(site: Site): Promise<Mapping> {
   const settings: Mapping = {};
   for (const part of site.layer.parts) {
     refuseHelm(site.stage, part);
-    const fields = { ...part, value: passedFields(part.value) };
+    // A patch for something that was left out should not cost the rest of the build.
+    const isPartial = site.stage.gaps.length > 0;
+    const fields = {
+      ...part,
+      value: passedFields((isPartial ? withTargets(part, beside(site)) : part).value),
+    };
     const staged = mappingAt(await stageFiles(site, fields, KUSTOMIZATION_REFERENCES));
     // Flux appends to the folder's own lists, and overrides its other fields.
     for (const [field, value] of Object.entries({ ...staged, ...(await stagePlugins(site, part)) })) {
@@ -38,6 +43,11 @@ export async function stageSettings(site: Site): Promise<Mapping> {
     }
   }
   return settings;
+}
+
+function beside({ place: { artifact, path } }: Site): OpenFile {
+  return (reference) =>
+    [artifact.entry(cleanPath(posix.join(path, reference)))].filter(isFile).flatMap(documentsOf);
 }
 
 function refuseHelm(stage: Stage, kustomization: Written): void {

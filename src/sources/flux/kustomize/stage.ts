@@ -57,6 +57,8 @@ export class Stage {
   readonly remotes: { url: string; location?: Location }[] = [];
   /** True while the build is only a list of files, which needs no Kustomize. */
   isPlain = true;
+  /** Set to only learn which files are read: then each kustomization is entered once, however often it is included. */
+  entered?: Set<SourceFile>;
   private count = 0;
 
   constructor(private readonly openRemote?: OpenRemote) {}
