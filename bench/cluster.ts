@@ -59,12 +59,11 @@ try {
   for (let round = 0; round < Number(rounds); round++) {
     for (const [tool, commands] of Object.entries(TOOLS)) {
       const namespace = await cluster.namespace();
-      for (const [task, commandFor] of Object.entries(tasks))
-        samples.push({
-          task,
-          tool,
-          seconds: await timed([...commandFor(commands), '-n', namespace], cluster.env),
-        });
+      for (const [task, commandFor] of Object.entries(tasks)) {
+        const seconds = await timed([...commandFor(commands), '-n', namespace], cluster.env);
+        console.error(`  ${tool} ${task}: ${seconds.toFixed(2)} s`);
+        samples.push({ task, tool, seconds });
+      }
     }
   }
 

@@ -149,8 +149,10 @@ export class Api {
   async delete(ref: ObjectRef, options: DeleteOptions = {}): Promise<boolean> {
     const { propagation = 'Background', dryRun, ...rest } = options;
     const body = { ...rest, propagationPolicy: propagation, dryRun: dryRun ? ['All'] : undefined };
+    // Said in the query too: a proxy that drops the body of a DELETE must not make it real, or make it cascade.
+    const query = { propagationPolicy: propagation, dryRun: body.dryRun?.[0] };
     try {
-      await this.transport.send({ method: 'DELETE', path: await this.objectPath(ref), body });
+      await this.transport.send({ method: 'DELETE', path: await this.objectPath(ref), query, body });
       return true;
     } catch (error) {
       if (saysAbsent(error, ref)) return false;

@@ -2,8 +2,6 @@ import { readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, beforeEach, describe, expect, it } from 'vitest';
 import { holdfast } from '../support/cli.js';
-import { startKubelet } from '../support/control-plane-kubelet.js';
-import { startControlPlane } from '../support/control-plane.js';
 import { startFaultProxy } from '../support/fault-proxy.js';
 import { claim, object } from '../support/objects.js';
 import { waitFor } from '../support/processes.js';
@@ -17,6 +15,7 @@ import {
   POD,
   podTemplate,
   sandbox,
+  startProxiedCluster,
   service,
   statefulSet,
 } from './support.js';
@@ -27,11 +26,7 @@ const actions = ({ objects }) =>
   objects.map(({ subject, action, outcome }) => `${subject.name} ${action} ${outcome}`);
 
 let cluster, proxy, box;
-beforeAll(async () => {
-  cluster = await startControlPlane();
-  await startKubelet(cluster);
-  proxy = await startFaultProxy(cluster);
-});
+beforeAll(async () => ({ cluster, proxy } = await startProxiedCluster()));
 afterAll(() => cluster?.stop());
 beforeEach(async () => {
   box = await sandbox(cluster);
@@ -88,7 +83,19 @@ describe('an upgrade that makes the Service headless and changes serviceName', (
 
     const { code, stdout, stderr } = await cli(['-f', 'v2'], { cwd });
     expect({ code, stderr }).toEqual({ code: 0, stderr: '' });
-    expect(stdout.replaceAll(box.namespace, 'apps').replace(address, 'ADDRESS')).toMatchInlineSnapshot();
+    expect(stdout.replaceAll(box.namespace, 'apps').replace(address, 'ADDRESS')).toMatchInlineSnapshot(`
+      "Plan for 2 objects in context test
+
+        replace   Service apps/db
+            why:     spec.clusterIP is immutable.
+            note:    The address ADDRESS is released: clients must look the name up again.
+        replace   StatefulSet apps/db
+            why:     spec.serviceName is immutable.
+            note:    Running pods keep their DNS names under db until they are recreated.
+
+      Done: 2 replaced.
+      "
+    `);
     expect(await box.settled(statefulSet('db'), 1)).toEqual(before);
     expect((await box.read(service('db'))).spec.clusterIP).toBe('None');
     expect((await box.read(statefulSet('db'))).spec.serviceName).toBe('db-hl');

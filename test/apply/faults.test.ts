@@ -2,21 +2,16 @@ import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, beforeEach, describe, expect, it } from 'vitest';
 import { holdfast } from '../support/cli.js';
-import { startKubelet } from '../support/control-plane-kubelet.js';
-import { startControlPlane } from '../support/control-plane.js';
-import { CUT, startFaultProxy, statusAnswer } from '../support/fault-proxy.js';
+import { CUT, statusAnswer } from '../support/fault-proxy.js';
 import { InputError } from '../../src/index.js';
+import { waitFor } from '../support/processes.js';
 import { toYaml, tree } from '../support/tree.js';
-import { configMap, sandbox, service, statefulSet } from './support.js';
+import { configMap, sandbox, startProxiedCluster, service, statefulSet } from './support.js';
 
 const THEIRS = { metadata: { labels: { team: 'a' } } };
 
 let cluster, proxy, box, journal;
-beforeAll(async () => {
-  cluster = await startControlPlane();
-  await startKubelet(cluster);
-  proxy = await startFaultProxy(cluster);
-});
+beforeAll(async () => ({ cluster, proxy } = await startProxiedCluster()));
 afterAll(() => cluster?.stop());
 beforeEach(async () => {
   box = await sandbox(cluster);
@@ -80,7 +75,14 @@ describe('after one more run nothing is lost and the state is the desired one', 
   };
 
   function goingAway(isTarget, objects) {
-    proxy.intercept(() => (proxy.requests.some(isTarget) ? CUT : undefined));
+    proxy.intercept(async ({ method, path, writes }, forward) => {
+      if (proxy.requests.some(isTarget)) return CUT;
+      const answer = await forward();
+      // The short timeout below is for the outage, and must not race the garbage collector.
+      const hasDeleted = method === 'DELETE' && writes && answer.code < 300;
+      if (hasDeleted) await waitFor('the delete', async () => !(await cluster.request('GET', path)));
+      return answer;
+    });
     return applyThroughProxy(objects, { timeoutSeconds: 0.2 });
   }
 

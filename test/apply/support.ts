@@ -1,5 +1,8 @@
 import { builtInKind, pluralOf } from '../../src/kube/kinds.js';
 import { apply } from '../../src/index.js';
+import { startKubelet } from '../support/control-plane-kubelet.js';
+import { startControlPlane } from '../support/control-plane.js';
+import { startFaultProxy } from '../support/fault-proxy.js';
 import { object } from '../support/objects.js';
 import { waitFor } from '../support/processes.js';
 
@@ -57,6 +60,11 @@ export function definition(kind, group, properties = {}) {
       versions: [{ name: 'v1', served: true, storage: true, schema: { openAPIV3Schema: schema } }],
     },
   });
+}
+
+export async function startProxiedCluster() {
+  const cluster = await startControlPlane();
+  return { cluster, kubelet: await startKubelet(cluster), proxy: await startFaultProxy(cluster) };
 }
 
 /** A fresh namespace, and short ways to act on it and to look at it without the product's client. */

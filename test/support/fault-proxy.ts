@@ -40,7 +40,7 @@ export async function startFaultProxy(cluster, kubeconfig = cluster.kubeconfig) 
     const url = new URL(cluster.server + incoming.url);
     const { pathname: path, searchParams: query } = url;
     const { method } = incoming;
-    const dryRun = query.has('dryRun') || (method === 'DELETE' && body.includes('"dryRun"'));
+    const dryRun = method === 'DELETE' ? body.includes('"dryRun"') : query.has('dryRun');
     const writes = method !== 'GET' && !dryRun && !path.endsWith('reviews');
     const request = { index: requests.length, method, path, query, body: String(body), dryRun, writes };
     requests.push(request);

@@ -1,11 +1,9 @@
 import { join } from 'node:path';
 import { afterAll, beforeAll, beforeEach, describe, expect, it } from 'vitest';
 import { InputError, sweep, sweepHook } from '../../src/index.js';
-import { configMap, definition, sandbox } from '../apply/support.js';
+import { configMap, definition, sandbox, startProxiedCluster } from '../apply/support.js';
 import { holdfast } from '../support/cli.js';
-import { startKubelet } from '../support/control-plane-kubelet.js';
-import { startControlPlane } from '../support/control-plane.js';
-import { CUT, startFaultProxy, statusAnswer } from '../support/fault-proxy.js';
+import { CUT, statusAnswer } from '../support/fault-proxy.js';
 import { chart, object } from '../support/objects.js';
 import { execute } from '../support/processes.js';
 import { tree } from '../support/tree.js';
@@ -17,11 +15,7 @@ const held = (name) => secret(name, 'db', { finalizers: ['example.com/hold'] });
 const names = (refs) => refs.map(({ name }) => name);
 
 let cluster, kubelet, proxy, box;
-beforeAll(async () => {
-  cluster = await startControlPlane();
-  kubelet = await startKubelet(cluster);
-  proxy = await startFaultProxy(cluster);
-});
+beforeAll(async () => ({ cluster, kubelet, proxy } = await startProxiedCluster()));
 afterAll(() => cluster?.stop());
 beforeEach(async () => {
   box = await sandbox(cluster);

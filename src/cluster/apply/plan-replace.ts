@@ -11,7 +11,7 @@ import { disruptionsOf } from './disruptions.js';
 import { graft } from './field-sets.js';
 import { notesOn } from './notes.js';
 import { fieldsOf, isAuthor, ownersOf, ownersToRestore, type Author } from './ownership.js';
-import { rehearse } from './rehearsal.js';
+import { rehearse, rehearseDelete } from './rehearsal.js';
 import { creatable, replacementFor } from './replacement.js';
 import { stepFor, type Step } from './step.js';
 
@@ -47,6 +47,9 @@ export async function planReplace(
   const disruptions = [...doubts, ...(await disruptionsOf(live, next, context))];
   if (disruptions.length > 0 && !isAccepted([...context.allowDisruption, ...context.dangerousReplace]))
     return refuse(disruptions, `To go ahead, add --allow-disruption ${flagName(subject)}`);
+
+  const denials = await rehearseDelete(live, context.api);
+  if (denials.length > 0) return refuse(denials);
 
   const notes = [...losses, ...disruptions, ...notesOn(live, next)];
   return {

@@ -14,12 +14,11 @@ export interface Rehearsal {
 
 const USUAL_NODE_PORTS = { first: 30_000, last: 32_767 };
 
-/** Tries the create and the delete as dry runs, and checks what those let pass. */
+/** Tries the create as a dry run, and checks what that lets pass. */
 export async function rehearse(live: KubeObject, next: KubeObject, api: Api): Promise<Rehearsal> {
   const isService = groupKindOf(live) === 'Service';
   const findings = [
     await tryCreate(isService ? withoutHeldNodePorts(next, live) : next, api),
-    await tryDelete(live, api),
     ...(isService ? [await checkAddresses(live, next, api), checkNodePorts(live, next)] : []),
   ];
   return {
@@ -57,9 +56,10 @@ function isWithinQuota({ message }: Error): boolean {
   );
 }
 
-async function tryDelete(live: KubeObject, api: Api): Promise<Partial<Rehearsal>> {
+/** Why the server would not delete the old object, as a sentence or none. */
+export async function rehearseDelete(live: KubeObject, api: Api): Promise<string[]> {
   const answer = await attempt(api.delete(refOf(live), { propagation: 'Orphan', dryRun: true }));
-  return isApiError(answer) ? { obstacles: [`The old object cannot be deleted: ${answer.message}`] } : {};
+  return isApiError(answer) ? [`The old object cannot be deleted: ${answer.message}`] : [];
 }
 
 /** A dry run grants an address that another Service holds. */
