@@ -70,6 +70,11 @@ describe('hook-hides-failure', () => {
       `${DELETE} || true; ${DELETE} --force`,
     ],
     [
+      'a script that forgives one kind of error',
+      `e=$(${DELETE} 2>&1) || echo "$e" | grep -q InternalError`,
+      `e=$(${DELETE} 2>&1) || echo "$e" | grep -q NotFound`,
+    ],
+    [
       'a test that takes an error for absence',
       `if kubectl get secret a; then ${DELETE}; fi`,
       `kubectl get secret a || true; ${DELETE}`,

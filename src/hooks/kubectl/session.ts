@@ -9,6 +9,9 @@ import type { Arguments } from './arguments.js';
 import { isWrite, type Call, type Interference, type Query, type Refusal } from './call.js';
 import { printObjects } from './output.js';
 
+export const SERVER_ERROR =
+  'Error from server (InternalError): Internal error occurred: etcdserver: request timed out';
+
 /** Ends a call with exit code 1. The message is the text that kubectl prints. */
 export class KubectlError extends Error {}
 
@@ -56,7 +59,7 @@ export class Session {
     const resource = kind.plural + subresource;
     this.call.requests.push({ verb, group, resource, namespace, name });
     if (this.refusal === 'server-error') {
-      this.fail('Error from server (InternalError): Internal error occurred: etcdserver: request timed out');
+      this.fail(SERVER_ERROR);
     } else if (this.refusal === 'forbidden') {
       const subject = resourceName(kind) + (name === undefined ? '' : ` "${name}"`);
       const scope = namespace === undefined ? 'at the cluster scope' : `in the namespace "${namespace}"`;

@@ -2,7 +2,6 @@ import { builtInKind } from '../../kube/kinds.js';
 import type { KubeObject } from '../../kube/object.js';
 import { groupBy, unique, uniqueBy } from '../../model/collections.js';
 import type { Target } from '../../model/finding.js';
-import { listed } from '../../model/words.js';
 import { idOf } from '../cluster/cluster.js';
 import { resourceName } from '../cluster/kinds.js';
 import type { CallRef } from '../examination.js';
@@ -120,18 +119,29 @@ export class Baseline {
 }
 
 function summaryOf({ verb, args, queries }: Call, listedNames: ReadonlySet<string>): string {
-  const { operands, flags } = parseArguments(args);
+  const {
+    operands: [types],
+    flags,
+  } = parseArguments(args);
   const kinds =
-    operands[0]?.includes('/') === false
-      ? operands[0].split(',')
+    types?.includes('/') === false
+      ? types.split(',')
       : queries.map(({ kind }) => kind.shortNames[0] ?? kind.kind.toLowerCase());
+  const names = queries.flatMap(({ name }) =>
+    name !== undefined && listedNames.has(name) ? '*' : (name ?? []),
+  );
   const selector = flags.get('selector');
-  const picked =
-    listed(
-      unique(
-        queries.flatMap(({ name }) => (name !== undefined && listedNames.has(name) ? '*' : (name ?? []))),
-      ),
-      2,
-    ) || (selector ? `-l ${selector}` : flags.has('all') ? '--all' : '');
-  return [verb, listed(unique(kinds), 2), picked].filter(Boolean).join(' ');
+  const words = [
+    verb,
+    abridged(kinds, ','),
+    abridged(names, ' '),
+    selector && `-l ${selector}`,
+    flags.has('all') && '--all',
+  ];
+  return words.filter(Boolean).join(' ');
+}
+
+function abridged(words: readonly string[], separator: string): string {
+  const all = unique(words);
+  return (all.length > 2 ? [...all.slice(0, 2), '…'] : all).join(separator);
 }

@@ -14,6 +14,7 @@ import { discover, type Discovery } from './discover.js';
 import { faultsFor, type Fault } from './faults.js';
 import { errorOf, problemsIn } from './judge.js';
 import { targetOf } from './seeds.js';
+import { withServerErrorInstead } from './shortcut.js';
 import { siblingOf } from './sibling.js';
 
 export async function findEffect(setting: Setting, signal?: AbortSignal): Promise<Effect> {
@@ -58,7 +59,10 @@ export async function runMatrix(setting: Setting, signal?: AbortSignal): Promise
     // Rendered manifests may not tell the name of their release.
     const sibling = setting.releaseName ? siblingOf(setting, discovery) : undefined;
     for (const fault of faultsFor(baseline, calls, sibling)) {
-      const run = await sandbox.run(fault.cluster, fault.interference);
+      // A call's `error` row comes right after its `forbidden` row.
+      const known =
+        fault.kind === 'error' ? withServerErrorInstead(runs.at(-1) ?? clean, setting.pod) : undefined;
+      const run = known ?? (await sandbox.run(fault.cluster, fault.interference));
       rows.push(rowOf(fault, run, baseline, problemsIn(run, fault, baseline, sibling)));
       for (const { site } of run.calls) discovery.reached.add(encodeSite(site));
       if (fault.kind !== 'sibling') runs.push(run);

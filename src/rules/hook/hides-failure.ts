@@ -49,6 +49,7 @@ exit "$failures"
           link(`That leaves behind ${describeTargets(left)}.`),
           successLink(hook),
         ],
+        destroys: left,
       };
     });
   },
