@@ -50,7 +50,8 @@ beforeAll(async () => {
   cluster = await startControlPlane();
   await startKubelet(cluster, { bindClaims: true });
   await Promise.all([serveHelmReleases(cluster), cluster.namespace('apps')]);
-  const secret = object('v1', 'Secret', 'password', { stringData: { password: PASSWORD } });
+  const metadata = { annotations: { 'helm.sh/resource-policy': 'keep' } };
+  const secret = object('v1', 'Secret', 'password', { metadata, stringData: { password: PASSWORD } });
   await Promise.all([
     install('db', [
       secret,
