@@ -1,6 +1,9 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
+import { stringify } from 'yaml';
 import { parseTemplate } from '../../src/model/template-syntax.js';
+import { parseYaml } from '../../src/model/yaml.js';
+import { plainLineOf } from '../../src/sources/charts/plain-line.js';
 import { blankSchemas } from '../../src/sources/charts/crd-schemas.js';
 import { holds } from '../../src/sources/reveal/evaluate.js';
 import { solve } from '../../src/sources/reveal/solve.js';
@@ -123,6 +126,31 @@ data:
     );
     expect(fields.length).toBeGreaterThan(200);
     expect(fields.filter(([key, found]) => key !== found)).toEqual([]);
+  });
+
+  it('finds by indentation the same lines as the parser', () => {
+    const key = fc.constantFrom('a', 'b', 'ab');
+    const { mapping } = fc.letrec((tie) => ({
+      mapping: fc.dictionary(key, tie('value'), { minKeys: 1 }),
+      value: fc.oneof(
+        { maxDepth: 3 },
+        fc.constantFrom(1, 'a: 1\nb:\n'),
+        tie('mapping'),
+        fc.array(tie('mapping'), { maxLength: 2 }),
+      ),
+    }));
+    let answered = 0;
+    fc.assert(
+      fc.property(mapping, fc.array(key, { maxLength: 3 }), fc.boolean(), (value, path, indentSeq) => {
+        const text = `# a:\n${stringify(value, { indentSeq })}`;
+        const line = plainLineOf(text.split('\n'), path);
+        if (line === undefined) return;
+        answered++;
+        expect(line).toBe(parseYaml(text, 'a')[0].lineOf(path));
+      }),
+      { numRuns: 500 },
+    );
+    expect(answered).toBeGreaterThan(100);
   });
 
   it('neither throws nor hangs on any text, and solves only what then holds', () => {

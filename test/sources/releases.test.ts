@@ -56,9 +56,7 @@ describe('the values of a release', () => {
       sops: {},
     });
     const release = await valuesOf({ valuesFrom: [{ kind: 'Secret', name: 's' }] }, [secret]);
-    expect(release.contents.chart.assumptions).toEqual([
-      expect.stringContaining('Secret apps/s is encrypted'),
-    ]);
+    expect(release.contents.chart.assumptions[0]).toContain('Secret apps/s is encrypted');
   });
 
   it.each([

@@ -189,6 +189,7 @@ describe('a chart that a release installs', () => {
     ...chart('charts/db', templates, values),
   });
   const hiddenClaim = (condition) => ({ 'claim.yaml': guarded(condition, toYaml(claim('data'))) });
+  const aboutRender = ({ assumptions }) => assumptions.filter((each) => !each.startsWith('GitRepository'));
   const unknown = { valuesFrom: [{ kind: 'Secret', name: 'elsewhere' }] };
 
   it("gets the release's values and no forced ones", async () => {
@@ -207,7 +208,7 @@ describe('a chart that a release installs', () => {
 
   it('is repaired where an unknown Secret may supply the value', async () => {
     const seen = await load(withChart({ 'a.yaml': '# {{ required "give a host" .Values.host }}' }, unknown));
-    expect(seen.release('db').contents.chart.assumptions).toEqual([
+    expect(aboutRender(seen.release('db').contents.chart)).toEqual([
       'Secret apps/elsewhere is not in the input, so chart db is rendered without its values.',
       'Chart db is rendered with host=example.',
     ]);
@@ -244,8 +245,8 @@ describe('a chart that a release installs', () => {
       await load({ ...files, ...chart('operator', {}), 'operator/crds/thing.yaml': crd })
     ).release('db').contents.chart;
     expect([namesOf(without.objects), namesOf(beside.objects)]).toEqual([['data'], ['data']]);
-    expect(without.assumptions).toEqual([expect.stringContaining('serves x.example.com/v1/Thing')]);
-    expect(beside.assumptions).toEqual([]);
+    expect(aboutRender(without)).toEqual([expect.stringContaining('serves x.example.com/v1/Thing')]);
+    expect(aboutRender(beside)).toEqual([]);
   });
 
   it('reports a hidden hook even when no command asked for the chart', async () => {

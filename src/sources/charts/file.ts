@@ -13,7 +13,7 @@ export interface ChartFile {
 }
 
 export function digestOf(content: Uint8Array | string): string {
-  return createHash('sha256').update(content).digest('base64');
+  return createHash('sha512-256').update(content).digest('base64');
 }
 
 export function fileInMemory(name: string, source: string, content: Buffer): ChartFile {

@@ -10,6 +10,7 @@ import type { Rendering } from '../reveal/persist.js';
 import { locationOf, type Chart } from './chart.js';
 import { textOf } from './file.js';
 import { manifestsIn, type Document } from './output.js';
+import { plainLineOf } from './plain-line.js';
 import type { Delivery, Order } from './render.js';
 
 const CRDS_FOLDER = /^(charts\/[^/]+\/)*crds\//;
@@ -80,10 +81,14 @@ function sortObjects(chart: Chart, documents: Document[], namespace: string): So
 /** Few objects are ever asked where they come from, so the work waits until one is. */
 function locators(chart: Chart, document: Document): (index: number) => Manifest['locate'] {
   const inOutput = once(() => manifestsIn(document));
+  const outputLines = once(() => document.text.split('\n'));
+  const isOneObject = once(() => document.objects.length === 1 && !/^(---|items:)/m.test(document.text));
   const file = chart.files.get(document.template);
   const sourceLines = once(() => (file ? textOf(file).split('\n') : []));
   return (index) => (path, lineInValue) => {
-    const printed = inOutput()[index]?.locate(path, lineInValue)?.line ?? 1;
+    const plain =
+      isOneObject() && lineInValue === undefined ? plainLineOf(outputLines(), path ?? []) : undefined;
+    const printed = plain ?? inOutput()[index]?.locate(path, lineInValue)?.line ?? 1;
     const line = document.lines[printed - 1] ?? document.lines.at(-1) ?? 1;
     const isSecret = document.objects[index]?.kind === 'Secret';
     return locationIn(file?.source ?? chart.path, isSecret ? [] : sourceLines(), line);

@@ -14,6 +14,7 @@ import type { Release } from '../../model/release.js';
 import { parseMapping } from '../charts/parts.js';
 import { applySet, parseValuePath } from '../charts/set-syntax.js';
 import { mergeValues, withValue } from '../../model/values.js';
+import { isEncrypted } from '../flux/kinds.js';
 import type { Exactly } from '../needs.js';
 import { findObject } from './scope.js';
 
@@ -52,7 +53,7 @@ export async function valuesOfRelease(
     const targetPath = stringAt(entry, 'targetPath');
     const isOptional = booleanAt(entry, 'optional') ?? false;
     const inInput = findObject(objects, kind, name, namespace)?.object;
-    const isReadable = inInput !== undefined && !isEncrypted(inInput, key);
+    const isReadable = inInput !== undefined && !hidesKey(inInput, key);
     const object = isReadable ? inInput : await lookUp?.({ kind, name, namespace });
     const content = object && contentOf(object, key);
     try {
@@ -90,9 +91,10 @@ export async function valuesOfRelease(
   return { ...result, values: mergeValues(result.values, inline) };
 }
 
-function isEncrypted(object: KubeObject, key: string): boolean {
+/** SOPS may have encrypted the field, or the file that a generator put in it. */
+function hidesKey(object: KubeObject, key: string): boolean {
   const stored = stringAt(object, 'stringData', key) ?? stringAt(object, 'data', key);
-  return stored?.startsWith('ENC[') === true || /^sops:$/m.test(contentOf(object, key) ?? '');
+  return isEncrypted(stored ?? '') || isEncrypted(contentOf(object, key) ?? '');
 }
 
 function contentOf(object: KubeObject, key: string): string | undefined {
