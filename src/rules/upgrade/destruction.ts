@@ -36,7 +36,8 @@ export function destruction(evidence: UpgradeEvidence, cause: Cause): Detection[
     ...loss.gaps.map((gap) => `More may be lost. ${gap.reason}`),
   ]);
   if (losses.length > 0) {
-    const message = `${headline} ${verb} ${summarizeTargets(destroys)}`;
+    const isItself = destroys.every((target) => describeTarget(target) === nameOf(cause.manifest));
+    const message = `${headline} ${verb} ${isItself ? 'it and what it holds' : summarizeTargets(destroys)}`;
     return [{ ...details, message, chain: [...chain, ...lossChain(losses)], destroys, assumptions }];
   }
   if (stranded.length === 0) return [];
