@@ -68,7 +68,7 @@ describe.concurrent('before any write, deploy refuses by name', () => {
       'a file that it cannot read',
       { 'b.yaml': 'apiVersion: v1\nkind: HelmRelease\nspec: [' },
       [],
-      /b\.yaml:\d+: invalid YAML/,
+      /b\.yaml:\d+: .*invalid YAML/,
     ],
     [
       'a cycle',

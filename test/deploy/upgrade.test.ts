@@ -76,13 +76,13 @@ describe.concurrent('an upgrade that hits an immutable field', () => {
 
   it('is replaced back by a rollback', async () => {
     const { write, deploy, get } = await scene();
-    write('db', [service()]);
+    write('db', [database()]);
     await deploy();
-    write('db', [service({ clusterIP: 'None' }), hookJob('check', 'post-upgrade', 'exit 1')], {
+    write('db', [database({ serviceName: 'db-headless' }), hookJob('check', 'post-upgrade', 'exit 1')], {
       upgrade: { strategy: { name: 'RemediateOnFailure' }, remediation: { remediateLastFailure: true } },
     });
     expect(story((await deploy()).release)).toEqual(['upgrade fail', 'rollback ok']);
-    expect((await get('services', 'db')).spec.clusterIP).toMatch(/^10\./);
+    expect((await get('statefulsets', 'db')).spec.serviceName).toBe('db');
   });
 
   it('stops before any write where a replace would lose data', async () => {
