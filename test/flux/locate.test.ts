@@ -135,6 +135,29 @@ describe('the place of a field', () => {
     ]);
   });
 
+  it('is kept when a large build is split', async () => {
+    const many = Array.from({ length: 45 }, (_, index) =>
+      helmRelease(`db-${index}`, { releaseName: `own-${index}` }),
+    );
+    const { releases, lineAt, gaps } = await build({
+      'kustomization.yaml': {
+        resources: ['a.yaml', 'b.yaml'],
+        namespace: 'x',
+        patches: [patch('HelmRelease', retries(3))],
+      },
+      'a.yaml': many.slice(0, 43),
+      'b.yaml': many.slice(43),
+    });
+    const places = releases.map(({ locate }) =>
+      [RETRIES, ['spec', 'releaseName']].map((path) => lineAt(locate(path))).join(),
+    );
+    const expected = many.map(
+      (_, index) =>
+        `kustomization.yaml: retries: 3,${index < 43 ? 'a' : 'b'}.yaml: releaseName: own-${index}`,
+    );
+    expect([gaps, places.sort()]).toEqual([[], expected.sort()]);
+  });
+
   it('is the line that holds the variable', async () => {
     const postBuild = { substitute: { TRIES: '5' } };
     const { releases, lineAt } = await build({

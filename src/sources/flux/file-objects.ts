@@ -54,11 +54,15 @@ function partsOf(source: SourceFile): Part[] {
   return parts;
 }
 
-function splitFile({ file, text, standIn }: SourceFile): Part[] {
+/** The text cut before each document marker. */
+export function documentTexts(text: string): string[] {
   // A directive belongs to the document after the next marker.
-  const texts = /^%/m.test(text()) ? [text()] : text().split(/(?<=\n)(?=---\s)/);
+  return /^%/m.test(text) ? [text] : text.split(/(?<=\n)(?=---\s)/);
+}
+
+function splitFile({ file, text, standIn }: SourceFile): Part[] {
   let linesAbove = 0;
-  return texts.map((own) => {
+  return documentTexts(text()).map((own) => {
     const offset = linesAbove;
     linesAbove += own.split('\n').length - 1;
     const inFile = (location?: Location): Location | undefined =>

@@ -7,6 +7,7 @@ import { parseYaml } from '../../../model/yaml.js';
 import { kustomizeBuild, kustomizeVersion } from '../../../tools/kustomize.js';
 import { memoUnlessSecret } from '../file-objects.js';
 import type { Edit } from './edits.js';
+import { shardsOf } from './shards.js';
 import type { Stage } from './stage.js';
 
 /** Speaks only of staged names, so that it holds for the same content in any folder. */
@@ -25,13 +26,18 @@ export async function runStage(stage: Stage, run: Run): Promise<StageOutput> {
   const key = ['build', await kustomizeVersion(), [...stage.files]];
   const [top = ''] = stage.layers.keys();
   const build = async (files: ReadonlyMap<string, string>): Promise<Omit<StageOutput, 'broken'>> => {
-    const result = await kustomizeBuild(
-      needsSchema(stage) ? files : withEmptySchema(files, top),
-      top,
-      run.signal,
+    const prepare = needsSchema(stage)
+      ? (shard: typeof files) => shard
+      : (shard: typeof files) => withEmptySchema(shard, top);
+    const results = await Promise.all(
+      shardsOf(files, stage).map((shard) => kustomizeBuild(prepare(shard), top, run.signal)),
     );
-    if ('error' in result) return { objects: [], failure: causeIn(result.error) };
-    return { objects: parseManifests(result.output, 'kustomize').map(({ object }) => object) };
+    const failed = results.find((result) => 'error' in result);
+    if (failed) return { objects: [], failure: causeIn(failed.error) };
+    const manifests = results.flatMap((result) =>
+      'output' in result ? parseManifests(result.output, 'kustomize') : [],
+    );
+    return { objects: manifests.map(({ object }) => object) };
   };
   return memoUnlessSecret(run, key, async () => {
     const first = await build(stage.files);
