@@ -183,6 +183,17 @@ describe('a plain apply', () => {
     },
   );
 
+  it("lets a takeover change what clashes with the old manifest's fields", async () => {
+    const web = deployment('web', { app: 'web' });
+    await cluster.kubectl(['apply', '-n', box.namespace, '-f', '-'], { input: toYaml([service('db'), web]) });
+    const next = [
+      service('db', { ports: [{ port: 80 }] }),
+      { ...web, spec: { ...web.spec, strategy: { type: 'Recreate' } } },
+    ];
+    expect(actions(await box.apply(next))).toEqual(['db update done', 'web update done']);
+    expect((await box.read(next[0])).spec.ports).toMatchObject([{ port: 80 }]);
+  });
+
   it('sees in the plan that a takeover would drop an immutable field', async () => {
     const classed = { ...claim('a'), spec: { ...claim('a').spec, storageClassName: 'fast' } };
     await cluster.kubectl(['apply', '-n', box.namespace, '-f', '-'], { input: toYaml(classed) });
@@ -344,7 +355,7 @@ describe('a replace', () => {
         spec: { template: { spec: { ...podTemplate({}, image).spec, restartPolicy: 'Never' } } },
       });
     const finished = () => waitFor('the Job', async () => (await box.read(job())).status.succeeded);
-    await box.given(job('db:1'));
+    await cluster.kubectl(['apply', '-n', box.namespace, '-f', '-'], { input: toYaml(job('db:1')) });
     await finished();
     const { immutableFields, live } = await replaced(job('db:2'));
     expect(immutableFields).toEqual(['spec.template.spec.containers[0].image']);

@@ -4,7 +4,7 @@ import { InputError } from '../../model/errors.js';
 import { attempt, hasReason, isApiError } from '../../tools/api/errors.js';
 import type { ApplyContext } from './context.js';
 import { notesOn } from './notes.js';
-import { isPredecessor, ownersAfterTakeover, ownersOf } from './ownership.js';
+import { hasPredecessor, ownersAfterTakeover } from './ownership.js';
 import { planObject } from './plan.js';
 import { replace, resume } from './replace.js';
 import { reasonsIn, stepFor, type Step } from './step.js';
@@ -63,7 +63,7 @@ export const serverSideApply: Write = async ({ change, desired, live, force }, c
 
 async function takeOver(live: KubeObject, context: ApplyContext, conflicts = 0): Promise<void> {
   const { api, author } = context;
-  if (!ownersOf(live).some((owner) => isPredecessor(owner, author))) return;
+  if (!hasPredecessor(live, author)) return;
   const { resourceVersion } = live.metadata;
   const metadata = { resourceVersion, managedFields: ownersAfterTakeover(live, author) };
   const answer = await attempt(api.patch(refOf(live), { metadata }, { fieldManager: author.fieldManager }));

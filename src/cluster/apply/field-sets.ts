@@ -96,6 +96,15 @@ function graftItems(target: unknown, source: unknown[], set: FieldSet): unknown[
   return items;
 }
 
+/** `target` with every field of `source` that it lacks. Its lists stay as they are. */
+export function filledIn(target: unknown, source: unknown): unknown {
+  if (!isMapping(target) || !isMapping(source)) return target ?? source;
+  const fields = Object.keys({ ...source, ...target });
+  return Object.fromEntries(
+    fields.map((name) => [name, filledIn(valueAt(target, name), valueAt(source, name))]),
+  );
+}
+
 function isEmpty(value: unknown): boolean {
   return typeof value === 'object' && value !== null && Object.keys(value).length === 0;
 }

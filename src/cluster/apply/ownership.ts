@@ -3,7 +3,7 @@
 import { listAt, valueAt } from '../../kube/fields.js';
 import type { KubeObject } from '../../kube/object.js';
 import type { StatusCause } from '../../tools/api/errors.js';
-import { prune, union, type FieldSet } from './field-sets.js';
+import { filledIn, graft, prune, union, type FieldSet } from './field-sets.js';
 
 /** An entry of `metadata.managedFields`. */
 export interface Owner {
@@ -82,6 +82,18 @@ export function withoutLeftovers(applied: KubeObject, author: Author): KubeObjec
   const predecessors = owners.filter((owner) => isPredecessor(owner, author));
   const others = owners.filter((owner) => !predecessors.includes(owner));
   return prune(applied, fieldsOf(predecessors), fieldsOf(others));
+}
+
+export function hasPredecessor(live: KubeObject, author: Author): boolean {
+  return ownersOf(live).some((owner) => isPredecessor(owner, author));
+}
+
+/** What an apply would make of `live` after the takeover, for when the server will not show it. */
+export function appliedAfterTakeover(desired: KubeObject, live: KubeObject, author: Author): KubeObject {
+  const own = ownersOf(live).filter((owner) => isAuthor(owner, author));
+  const theirs = fieldsOf(ownersOf(live).filter((owner) => !own.includes(owner)));
+  const rest = prune(live, fieldsOf(own), theirs);
+  return filledIn(graft(desired, rest, theirs), rest) as KubeObject;
 }
 
 /** The owners for a replacement. The author gives up a replica count that it omits, or its next apply would reset it. */

@@ -1,10 +1,17 @@
 import { isDeepStrictEqual } from 'node:util';
-import { valueAt, type Mapping } from '../../kube/fields.js';
+import type { Mapping } from '../../kube/fields.js';
 import { without } from '../../kube/immutable/field.js';
+import { isImmutableRefusal } from '../../kube/immutable/refusals.js';
 import { refOf, type KubeObject } from '../../kube/object.js';
 import { attempt, hasReason, isApiError, type ApiError } from '../../tools/api/errors.js';
 import type { ApplyContext } from './context.js';
-import { conflictsOnlyWithPredecessors, isPredecessor, ownersOf, withoutLeftovers } from './ownership.js';
+import {
+  appliedAfterTakeover,
+  conflictsOnlyWithPredecessors,
+  hasPredecessor,
+  ownersOf,
+  withoutLeftovers,
+} from './ownership.js';
 import { planReplace } from './plan-replace.js';
 import { guardAdoption, guardScaleDown } from './scale-guard.js';
 import { reasonsIn, stepFor, type Step } from './step.js';
@@ -36,7 +43,7 @@ async function plan(desired: KubeObject, context: ApplyContext): Promise<Step> {
     return stepFor(desired, 'refuse', { reasons, help: 'Wait until it is gone, and apply again.' });
   }
 
-  const result = isApiError(trial) ? trial : await tryTakeover(trial.object, context);
+  const result = await tryTakeover(desired, live, isApiError(trial) ? trial : trial.object, context);
   if (!isApiError(result))
     return guardScaleDown({ ...planUpdate(desired, live, result, context), force }, result);
   const replace = hasReason(result, 'Invalid')
@@ -45,20 +52,39 @@ async function plan(desired: KubeObject, context: ApplyContext): Promise<Step> {
   return { ...(replace ?? rejected(desired, result)), live, force };
 }
 
-/** A takeover also removes the fields that only the old manifest had, which a dry-run apply cannot show. */
+/**
+ * A dry-run apply keeps what only the old manifest had, which a takeover removes. That can hide a refusal, or cause
+ * one: a changed port ends up beside the old port. So the object as it will be is tried with a patch.
+ */
 async function tryTakeover(
-  applied: KubeObject,
+  desired: KubeObject,
+  live: KubeObject,
+  trial: KubeObject | ApiError,
   { api, author }: ApplyContext,
 ): Promise<KubeObject | ApiError> {
-  const pruned = withoutLeftovers(applied, author);
-  const content = without(applied, ['metadata', 'status']);
-  if (isDeepStrictEqual(content, without(pruned, ['metadata', 'status']))) return pruned;
-  // `add` overwrites a field, and makes sure that there is one for `remove` to find.
-  const operations = Object.entries(content).flatMap(([field, value]): Mapping[] => [
-    { op: 'add', path: `/${field}`, value: valueAt(pruned, field) ?? value },
-    ...(field in pruned ? [] : [{ op: 'remove', path: `/${field}` }]),
-  ]);
-  return attempt(api.patch(refOf(applied), operations, { type: 'json', dryRun: true }));
+  if (!hasPredecessor(live, author) || (isApiError(trial) && !mayBeOverLeftovers(trial, desired)))
+    return trial;
+  const final = isApiError(trial)
+    ? appliedAfterTakeover(desired, live, author)
+    : withoutLeftovers(trial, author);
+  if (!isApiError(trial) && isDeepStrictEqual(contentOf(trial), contentOf(final))) return final;
+
+  const dropped = Object.keys(without(contentOf(live), Object.keys(final)));
+  const operations = [
+    ...dropped.map((field) => ({ op: 'remove', path: `/${field}` })),
+    ...Object.entries(contentOf(final)).map(([field, value]) => ({ op: 'add', path: `/${field}`, value })),
+  ];
+  return attempt(api.patch(refOf(live), operations, { type: 'json', dryRun: true }));
+}
+
+/** Leftovers change no immutable field, and the patch does not cover metadata. */
+function mayBeOverLeftovers(error: ApiError, desired: KubeObject): boolean {
+  if (!hasReason(error, 'Invalid') || isImmutableRefusal(desired, error.causes)) return false;
+  return error.causes.every(({ field }) => field && !field.startsWith('metadata'));
+}
+
+function contentOf(object: KubeObject): Mapping {
+  return without(object, ['metadata', 'status']);
 }
 
 function planUpdate(
@@ -67,8 +93,7 @@ function planUpdate(
   result: KubeObject,
   { author }: ApplyContext,
 ): Step {
-  const takesOver = ownersOf(live).some((owner) => isPredecessor(owner, author));
-  const action = takesOver || !isSameState(live, result) ? 'update' : 'unchanged';
+  const action = hasPredecessor(live, author) || !isSameState(live, result) ? 'update' : 'unchanged';
   return { ...stepFor(desired, action), live };
 }
 
