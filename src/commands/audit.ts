@@ -10,6 +10,7 @@ import { hookRules } from '../rules/hook/index.js';
 import { releaseRules } from '../rules/release/index.js';
 import { remediationGaps } from '../rules/release/remediation.js';
 import { judge } from '../rules/rule.js';
+import { refuseIfEmpty } from '../sources/empty.js';
 import { loadInventory } from '../sources/inventory.js';
 import { judgeHooks } from './judge-hooks.js';
 import { gatherEvidence, releaseNeeds, type JudgedRelease } from './judge-releases.js';
@@ -25,6 +26,7 @@ export interface AuditOptions extends ReportOptions, ConnectionOptions {
 /** Finds every release and delete hook, and reports what a failure destroys. */
 export async function audit(options: AuditOptions = {}): Promise<Report> {
   const examination = await (options.cluster ? examineCluster(options) : examine(options));
+  if (!options.cluster) refuseIfEmpty(examination.inventory, options.paths);
   return publish(examination, examination.run, options);
 }
 

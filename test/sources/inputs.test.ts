@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { Header } from 'tar';
 import { describe, expect, it, vi } from 'vitest';
+import { audit } from '../../src/commands/audit.js';
 import { LIMITS } from '../../src/model/limits.js';
 import { chart, claim, helmRelease } from '../support/objects.js';
 import { toYaml, tree } from '../support/tree.js';
@@ -76,6 +77,10 @@ describe('paths', () => {
 });
 
 describe('bad input', () => {
+  it('refuses a folder with nothing to audit', async () => {
+    await expect(audit({ cwd: tree({ 'claim.yaml': claim('data') }) })).rejects.toThrow('nothing to audit');
+  });
+
   it('refuses a missing path, and a missing helm', async () => {
     await expect(load({}, { paths: ['nowhere'] })).rejects.toThrow('no such file or folder');
     vi.stubEnv('PATH', tree());
