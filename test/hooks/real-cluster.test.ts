@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
-import { idOf } from '../../src/hooks/cluster/cluster.js';
+import { idOf } from '../../src/hooks/fake-cluster/cluster.js';
 import { builtInKind, inNamespace, kindDefinedBy } from '../../src/kube/kinds.js';
 import { permissionFor } from '../../src/kube/rbac.js';
 import { startControlPlane } from '../support/control-plane.js';

@@ -1,5 +1,5 @@
-import { Cluster } from '../../src/hooks/cluster/cluster.js';
-import { Kinds } from '../../src/hooks/cluster/kinds.js';
+import { Cluster } from '../../src/hooks/fake-cluster/cluster.js';
+import { Kinds } from '../../src/hooks/fake-cluster/kinds.js';
 import { hookEffect } from '../../src/hooks/effect.js';
 import { examineHook } from '../../src/hooks/examine.js';
 import { Sandbox } from '../../src/hooks/shell/sandbox.js';

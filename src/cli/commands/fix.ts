@@ -33,9 +33,11 @@ export function addFix(program: Command): void {
     const result = await fix({ ...flags, paths, rules: flags.rule, onProgress: showProgress });
     process.exitCode = exitCodeOf(result.audit, flags);
     const style = textStyle(flags.verbose);
-    if (flags.format === 'json') return printJson(result);
-    if (!result.dryRun) return printResult(fixText(result, style));
-    printResult(process.stdout.isTTY ? diffText(result.diff, style) : result.diff);
-    printAside(fixText(result, process.stderr.isTTY ? style : { ...style, palette: PLAIN_TEXT.palette }));
+    if (flags.format === 'json') printJson(result);
+    else if (!result.dryRun) printResult(fixText(result, style));
+    else {
+      printResult(process.stdout.isTTY ? diffText(result.diff, style) : result.diff);
+      printAside(fixText(result, process.stderr.isTTY ? style : { ...style, palette: PLAIN_TEXT.palette }));
+    }
   });
 }

@@ -67,8 +67,8 @@ async function finish(replacement: Replacement, context: ApplyContext): Promise<
 }
 
 async function deleteAsJudged(old: KubeObject, api: Api): Promise<boolean> {
-  let current: KubeObject | undefined = old;
-  for (let conflicts = 0; current && isSameState(old, current) && conflicts < MOST_CONFLICTS; conflicts++) {
+  let current = old;
+  for (let conflicts = 0; isSameState(old, current) && conflicts < MOST_CONFLICTS; conflicts++) {
     const [uid, resourceVersion] = ['uid', 'resourceVersion'].map((field) =>
       stringAt(current, 'metadata', field),
     );
@@ -77,9 +77,10 @@ async function deleteAsJudged(old: KubeObject, api: Api): Promise<boolean> {
       return true;
     } catch (error) {
       if (!hasReason(error, 'Conflict')) throw error;
-      current = await api.get(refOf(old));
+      const latest = await api.get(refOf(old));
       // A delete that was sent twice conflicts with itself.
-      if (!current || (current.metadata.uid === uid && current.metadata.deletionTimestamp)) return true;
+      if (!latest || (latest.metadata.uid === uid && latest.metadata.deletionTimestamp)) return true;
+      current = latest;
     }
   }
   return false;

@@ -2,7 +2,7 @@ import type { FieldPath } from '../../kube/fields.js';
 import type { KindInfo } from '../../kube/kinds.js';
 import type { KubeObject } from '../../kube/object.js';
 import type { Access } from '../../kube/rbac.js';
-import type { Cluster } from '../cluster/cluster.js';
+import type { Cluster } from '../fake-cluster/cluster.js';
 import type { Site } from '../shell/site.js';
 import type { Verb } from './arguments.js';
 

@@ -1,6 +1,6 @@
 import { groupOf } from '../../kube/object.js';
-import { idOf } from '../cluster/cluster.js';
-import { singularName } from '../cluster/kinds.js';
+import { idOf } from '../fake-cluster/cluster.js';
+import { singularName } from '../fake-cluster/kinds.js';
 import { isOn, timeoutOf } from './arguments.js';
 import { objectsInFile } from './file-verbs.js';
 import { queriesOf } from './queries.js';

@@ -5,7 +5,7 @@ import { valuesAt, withSortedKeys, type Step, type Template } from '../../kube/j
 import type { KindInfo } from '../../kube/kinds.js';
 import type { KubeObject } from '../../kube/object.js';
 import { groupBy } from '../../model/collections.js';
-import { singularName } from '../cluster/kinds.js';
+import { singularName } from '../fake-cluster/kinds.js';
 import { Unsupported } from '../halt.js';
 import { isOn, type Arguments } from './arguments.js';
 import type { FieldRead } from './call.js';

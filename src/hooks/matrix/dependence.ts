@@ -1,6 +1,6 @@
 import { builtInKind, type KindInfo } from '../../kube/kinds.js';
 import { groupOf } from '../../kube/object.js';
-import { isWorkload } from '../cluster/controllers.js';
+import { isWorkload } from '../fake-cluster/controllers.js';
 import type { Call } from '../kubectl/call.js';
 import { encodeSite } from '../shell/site.js';
 

@@ -1,6 +1,6 @@
 import { isCrd } from '../../kube/kinds.js';
 import type { KubeObject } from '../../kube/object.js';
-import { idOf, type Cluster } from '../cluster/cluster.js';
+import { idOf, type Cluster } from '../fake-cluster/cluster.js';
 import type { FaultKind } from '../examination.js';
 import type { Call, Interference, Refusal } from '../kubectl/call.js';
 import { identityOfCall, mayLinger, type Baseline } from './baseline.js';
@@ -80,10 +80,22 @@ function faultsOfCalls(baseline: Baseline, calls: readonly Call[]): Fault[] {
       fault('forbidden', 'forbidden', () => 'forbidden', Infinity),
       fault('error', 'one server error', () => 'server-error'),
       ...(object && vanishing.includes(call)
-        ? [fault('vanish', 'it vanishes first', (now) => void now.remove(object))]
+        ? [
+            fault(
+              'vanish',
+              'it vanishes first',
+              letThrough((now) => now.remove(object)),
+            ),
+          ]
         : []),
       ...(object && sticking.includes(call)
-        ? [fault('stuck', 'a finalizer never clears', (now) => void now.jam(idOf(object)))]
+        ? [
+            fault(
+              'stuck',
+              'a finalizer never clears',
+              letThrough((now) => now.jam(idOf(object))),
+            ),
+          ]
         : []),
     ];
   });
@@ -97,5 +109,13 @@ function at(target: Call, strike: Strike, times: number): Interference {
   return {
     before: (call, cluster) =>
       identityOfCall(call) === identity && struck++ < times ? strike(cluster) : undefined,
+  };
+}
+
+/** A fault that changes the cluster, and then lets the call go ahead. */
+function letThrough(change: (cluster: Parameters<Strike>[0]) => void): Strike {
+  return (cluster) => {
+    change(cluster);
+    return undefined;
   };
 }

@@ -2,7 +2,7 @@
 
 import { uniqueBy } from '../../model/collections.js';
 import { LIMITS } from '../../model/limits.js';
-import { startingCluster, type LiveCluster } from '../cluster/start.js';
+import { startingCluster, type LiveCluster } from '../fake-cluster/start.js';
 import type { Effect, Examination, Problem, Row } from '../examination.js';
 import { isWrite } from '../kubectl/call.js';
 import { MADE_UP, UNKNOWN_GROUP } from '../made-up.js';
@@ -37,7 +37,7 @@ export async function findLiveEffect(
     .flatMap(({ queries }) => queries)
     .map(({ kind, namespace }) => targetOf({ kind, namespace, reads: [] }));
   return {
-    ...effectOf(baseline, clean.exitCode === null ? obstacleOf(clean) : undefined),
+    ...effectOf(baseline, obstacleOf(clean)),
     asked: uniqueTargets(asked),
   };
 }

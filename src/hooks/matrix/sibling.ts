@@ -1,9 +1,9 @@
 import { isMapping } from '../../kube/fields.js';
 import { builtInKind } from '../../kube/kinds.js';
 import type { KubeObject } from '../../kube/object.js';
-import { idOf } from '../cluster/cluster.js';
-import { rolledOut } from '../cluster/controllers.js';
-import { withField } from '../cluster/patch.js';
+import { idOf } from '../fake-cluster/cluster.js';
+import { rolledOut } from '../fake-cluster/controllers.js';
+import { withField } from '../fake-cluster/patch.js';
 import type { Setting } from '../setting.js';
 import type { Discovery } from './discover.js';
 

@@ -1,5 +1,5 @@
 import type { CommandName, ExecResult } from 'just-bash';
-import { EPOCH } from '../cluster/cluster.js';
+import { EPOCH } from '../fake-cluster/cluster.js';
 import { Unsupported } from '../halt.js';
 
 import { hintsFromTool } from './hints.js';

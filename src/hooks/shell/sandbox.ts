@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { Bash, decodeBytesToUtf8, defineCommand, type ExecResult } from 'just-bash';
 import { groupBy } from '../../model/collections.js';
-import type { Cluster } from '../cluster/cluster.js';
+import type { Cluster } from '../fake-cluster/cluster.js';
 import { Endless, OverLimit, Unsupported } from '../halt.js';
 import type { Call, Interference } from '../kubectl/call.js';
 import { runKubectl } from '../kubectl/kubectl.js';

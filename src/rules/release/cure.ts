@@ -38,7 +38,8 @@ function obstacleToRetry({ release, controller, rules }: ReleaseEvidence): strin
   );
   if (chosen) return `${chosen}.strategy says RemediateOnFailure, which is a choice`;
   const installsAfresh = !rules.retriesInPlace.install && !policy.install.disableHooks;
-  const missed = installsAfresh ? chartOf(release)?.hooks.find(runsOnlyAfterInstall) : undefined;
+  const skipped = installsAfresh ? (chartOf(release)?.hooks.filter(runsOnlyAfterInstall) ?? []) : [];
+  const missed = skipped.find(({ object }) => object.kind === 'Job') ?? skipped[0];
   if (!missed) return undefined;
   return `a retry runs as an upgrade, so the post-install hook ${describeRef(refOf(missed.object))} might never run`;
 }

@@ -100,8 +100,9 @@ async function openAudited(
   const name = describeReference(reference);
   const folder = top ?? repository.root;
   const assumptions = [
-    !known && `${name} is the audited repository, which has the paths that are asked of it.`,
-    folder !== repository.root && `${name} starts at ${relative(repository.root, folder)}.`,
+    folder !== repository.root
+      ? `${name} is the folder ${relative(repository.root, folder)}.`
+      : !known && `${name} is the audited repository, which has the paths that are asked of it.`,
     isGit && pinned && `${name} is read as it is in the working tree, though it follows ${pinned}.`,
   ].filter((assumption) => typeof assumption === 'string');
   return onDisk(folder, stringAt(source?.object, 'spec', 'ignore'), assumptions, context);
