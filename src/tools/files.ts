@@ -7,7 +7,8 @@ import { LIMITS } from '../model/limits.js';
 
 /** Text in UTF-8 or UTF-16, without its byte order mark and with LF line ends. */
 export function decodeText(bytes: Uint8Array): string {
-  return new TextDecoder(encodingOf(bytes)).decode(bytes).replace(/\r\n?/g, '\n');
+  const text = new TextDecoder(encodingOf(bytes)).decode(bytes);
+  return text.includes('\r') ? text.replace(/\r\n?/g, '\n') : text;
 }
 
 const PLAIN_WORDS: Record<string, string> = {
