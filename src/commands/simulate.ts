@@ -1,4 +1,5 @@
 import { hookEvents } from '../kube/helm-annotations.js';
+import { isJobOrPod } from '../kube/kinds.js';
 import { qualifiedName } from '../kube/object.js';
 import { DEFAULT_PACE, play, type Pace } from '../lifecycle/clock.js';
 import { rulesOf, type Rules } from '../lifecycle/decide.js';
@@ -143,9 +144,7 @@ const HOOK_EVENT: Record<Action, RegExp> = {
 };
 
 function paceOf(release: Release, hookTime: number): Pace {
-  const runnable = (chartOf(release)?.hooks ?? []).filter(({ object }) =>
-    ['Job', 'Pod'].includes(object.kind),
-  );
+  const runnable = (chartOf(release)?.hooks ?? []).filter(({ object }) => isJobOrPod(object));
   const events = runnable.flatMap(({ object }) => hookEvents(object));
   const disabled = (['install', 'upgrade', 'uninstall'] as const).filter(
     (action) => release.policy[action].disableHooks,

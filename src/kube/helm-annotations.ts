@@ -1,3 +1,4 @@
+import { isJobOrPod } from './kinds.js';
 import { annotationsOf, type KubeObject } from './object.js';
 
 export const HOOK = 'helm.sh/hook';
@@ -33,7 +34,7 @@ export type DeleteEvent = 'pre-delete' | 'post-delete';
 
 /** The first event of an uninstall at which this object runs code. */
 export function deleteEventOf(object: KubeObject): DeleteEvent | undefined {
-  if (object.kind !== 'Job' && object.kind !== 'Pod') return undefined;
+  if (!isJobOrPod(object)) return undefined;
   return (['pre-delete', 'post-delete'] as const).find((event) => hookEvents(object).includes(event));
 }
 

@@ -90,6 +90,15 @@ export function isCrd(typed: { apiVersion: string; kind: string }): boolean {
   return groupKindOf(typed) === 'CustomResourceDefinition.apiextensions.k8s.io';
 }
 
+export function isStatefulSet(object: KubeObject): boolean {
+  return groupKindOf(object) === 'StatefulSet.apps';
+}
+
+/** The kinds with which a hook runs code. */
+export function isJobOrPod({ kind }: { kind?: string }): boolean {
+  return kind === 'Job' || kind === 'Pod';
+}
+
 /** The kind that a CRD defines, at its storage version. */
 export function kindDefinedBy(crd: KubeObject): KindInfo | undefined {
   const group = stringAt(crd, 'spec', 'group');

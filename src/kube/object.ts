@@ -49,6 +49,10 @@ export function identityOf(ref: ObjectRef): string {
   return `${groupKindOf(ref)}/${ref.namespace ?? ''}/${ref.name}`;
 }
 
+export function idOf(object: KubeObject): string {
+  return identityOf(refOf(object));
+}
+
 /** `team-a/db`, or `db` where there is no namespace. */
 export function qualifiedName(ref: { name: string; namespace?: string }): string {
   return ref.namespace ? `${ref.namespace}/${ref.name}` : ref.name;
@@ -57,6 +61,10 @@ export function qualifiedName(ref: { name: string; namespace?: string }): string
 /** `StatefulSet team-a/db` */
 export function describeRef(ref: ObjectRef): string {
   return `${ref.kind} ${qualifiedName(ref)}`;
+}
+
+export function describeObject(object: KubeObject): string {
+  return describeRef(refOf(object));
 }
 
 export function labelsOf(object: KubeObject): Record<string, string> {

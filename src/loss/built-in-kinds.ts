@@ -1,10 +1,7 @@
 import type { KindEntry } from './kind-entry.js';
+import { infrastructure } from './operators/entries.js';
 
 const HOST_PATHS = 'spec.template.spec.volumes.*.hostPath.path';
-
-function infrastructure(kind: string, effect: string): KindEntry {
-  return { kind, holds: 'infrastructure', effect };
-}
 
 /** A built-in kind that is not listed holds nothing. */
 export const BUILT_IN_ENTRIES: readonly KindEntry[] = [

@@ -1,7 +1,7 @@
 /** Follows a deletion through releases, Kustomizations and hooks, which all lead back to further deletions. */
 import { isFluxKustomization, isPruneDisabled, prunesWhenDeleted } from '../kube/flux-annotations.js';
 import { isKept } from '../kube/helm-annotations.js';
-import { describeRef, identityOf, refOf } from '../kube/object.js';
+import { describeObject, describeRef, idOf, refOf } from '../kube/object.js';
 import { link, type ChainLink } from '../model/finding.js';
 import type { LossReport } from '../model/loss.js';
 import type { Manifest } from '../model/manifest.js';
@@ -31,7 +31,7 @@ export async function deletionLoss(
   const underway = [...(deletion.underway ?? []), manifest];
   const deletes = (effect: string): ChainLink[] => [
     link(
-      `${deletion.actor} deletes ${describeRef(refOf(object))}, so Flux ${effect}.`,
+      `${deletion.actor} deletes ${describeObject(object)}, so Flux ${effect}.`,
       manifest.locate(['kind']),
     ),
   ];
@@ -94,8 +94,8 @@ function objectsMadeBy(chart: RenderedChart): Manifest[] {
 }
 
 async function pruneLoss(manifest: Manifest, scope: LossScope, underway: Manifest[]): Promise<LossReport> {
-  const identity = identityOf(refOf(manifest.object));
-  const applied = scope.kustomizations.find((other) => identityOf(refOf(other.manifest.object)) === identity);
+  const identity = idOf(manifest.object);
+  const applied = scope.kustomizations.find((other) => idOf(other.manifest.object) === identity);
   if (!applied) return contentsUnknown(manifest);
   const pruned = applied.objects.filter(({ object }) => !isPruneDisabled(object));
   return merged(

@@ -1,6 +1,14 @@
 import type { HookEffect } from '../hooks/effect.js';
 import { deleteEventOf } from '../kube/helm-annotations.js';
-import { describeRef, groupKindOf, identityOf, labelsOf, refOf, type KubeObject } from '../kube/object.js';
+import {
+  describeObject,
+  groupKindOf,
+  identityOf,
+  idOf,
+  labelsOf,
+  refOf,
+  type KubeObject,
+} from '../kube/object.js';
 import { matchesSelector, parseSelector } from '../kube/selector.js';
 import { groupBy } from '../model/collections.js';
 import { describeTarget, link, type Target } from '../model/finding.js';
@@ -26,7 +34,7 @@ export async function hooksLoss(
     .filter(({ object }) => deleteEventOf(object))
     .map(async (hook) => {
       const effect = await hookEffectIn(hook, chart, scope);
-      const runs = `The uninstall runs the ${deleteEventOf(hook.object) ?? ''} hook ${describeRef(refOf(hook.object))}.`;
+      const runs = `The uninstall runs the ${deleteEventOf(hook.object) ?? ''} hook ${describeObject(hook.object)}.`;
       const deleted = await deletionsLoss(effect, chart, scope, lossOf);
       const report = merged([
         deleted,
@@ -45,7 +53,7 @@ export async function hooksLoss(
 function opaqueHook({ object, locate }: Manifest, why: string): LossReport {
   return unknownLoss({
     code: 'hook-opaque',
-    reason: `What the hook ${describeRef(refOf(object))} deletes is unknown: ${why}`,
+    reason: `What the hook ${describeObject(object)} deletes is unknown: ${why}`,
     help: 'Say what the hook deletes under `hooks` in holdfast.yaml.',
     subject: refOf(object),
     ...locate(['kind']),
@@ -123,7 +131,7 @@ function knownObjects(target: Target, chart: RenderedChart, scope: LossScope): M
   const own = chart.objects.filter(({ object }) => groupKindOf(object) === ofKind);
   if (target.name !== undefined) {
     const identity = identityOf({ ...target, name: target.name });
-    const isTarget = ({ object }: Manifest): boolean => identityOf(refOf(object)) === identity;
+    const isTarget = ({ object }: Manifest): boolean => idOf(object) === identity;
     const found = own.find(isTarget) ?? scope.withIdentity(identity)[0];
     if (found) return [found];
     const live = scope.live && liveObject(scope.live, identity);

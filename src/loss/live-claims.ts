@@ -1,5 +1,5 @@
 import { listAt, stringAt } from '../kube/fields.js';
-import { groupKindOf, identityOf, refOf, type KubeObject, type ObjectRef } from '../kube/object.js';
+import { groupKindOf, identityOf, idOf, refOf, type KubeObject, type ObjectRef } from '../kube/object.js';
 import { groupBy } from '../model/collections.js';
 import type { Target } from '../model/finding.js';
 
@@ -14,7 +14,7 @@ const indexes = new WeakMap<readonly KubeObject[], LiveIndex>();
 
 function indexOf(live: readonly KubeObject[]): LiveIndex {
   const index = indexes.get(live) ?? {
-    byIdentity: new Map(live.map((object) => [identityOf(refOf(object)), object])),
+    byIdentity: new Map(live.map((object) => [idOf(object), object])),
     claimsByNamespace: groupBy(live.filter(isClaim), (claim) => claim.metadata.namespace),
     byOwner: groupBy(
       live.flatMap((dependent) => ownersOf(dependent).map((owner) => ({ owner, dependent }))),
@@ -48,7 +48,7 @@ function ownersOf(object: KubeObject): ObjectRef[] {
 export function claimDetail(claim: KubeObject, live: readonly KubeObject[]): string | undefined {
   if (!isClaim(claim) || live.length === 0) return undefined;
   const { byIdentity } = indexOf(live);
-  const current = byIdentity.get(identityOf(refOf(claim)));
+  const current = byIdentity.get(idOf(claim));
   if (!current) return undefined;
   const size =
     stringAt(current, 'status', 'capacity', 'storage') ??
@@ -72,7 +72,7 @@ export function liveClaimsLostWith(
   );
   const owners = new Set(orphans ? [] : [object]);
   for (const owner of owners) {
-    for (const { dependent } of byOwner.get(identityOf(refOf(owner))) ?? []) {
+    for (const { dependent } of byOwner.get(idOf(owner)) ?? []) {
       owners.add(dependent);
       if (isClaim(dependent)) lost.add(dependent);
     }

@@ -1,6 +1,6 @@
 import { formatPath, listAt, numberAt, stringAt } from '../kube/fields.js';
 import { kindDefinedBy } from '../kube/kinds.js';
-import { describeRef, groupKindOf, identityOf, refOf, type KubeObject } from '../kube/object.js';
+import { describeObject, groupKindOf, idOf, refOf, type KubeObject } from '../kube/object.js';
 import { describeTarget, link, type ChainLink, type Target } from '../model/finding.js';
 import type { Loss, LossReport } from '../model/loss.js';
 import type { Manifest } from '../model/manifest.js';
@@ -20,7 +20,7 @@ export function objectLoss(manifest: Manifest, scope: LossScope, deletion: Delet
   const orphans = deletion.propagation === 'orphan';
   const stake = orphans && holding.throughOwnerReferences ? 'nothing' : holding.holds;
   const liveClaims = liveClaimsLostWith(object, scope.live ?? [], orphans);
-  const deletes = `${deletion.actor} deletes ${describeRef(refOf(object))}`;
+  const deletes = `${deletion.actor} deletes ${describeObject(object)}`;
   const location = manifest.locate(holding.field ?? ['kind']);
 
   if (stake === 'data' || stake === 'infrastructure') {
@@ -97,17 +97,14 @@ function bystandersOf(manifest: Manifest, scope: LossScope, deletion: Deletion):
       .filter(
         (other) => other !== manifest && !deletion.madeAlong?.has(other) && scope.coexist(manifest, other),
       )
-      .map((other) => link(message(describeRef(refOf(other.object))), other.locate(['kind'])));
+      .map((other) => link(message(describeObject(other.object)), other.locate(['kind'])));
   const defined = kindDefinedBy(object);
   const inside = [
     ...(defined ? scope.ofKind(groupKindOf(defined)) : []),
     ...(groupKindOf(object) === 'Namespace' ? scope.inNamespace(object.metadata.name) : []),
   ];
   return [
-    ...apart(
-      scope.withIdentity(identityOf(refOf(object))),
-      (name) => `${name} is also defined apart from this release.`,
-    ),
+    ...apart(scope.withIdentity(idOf(object)), (name) => `${name} is also defined apart from this release.`),
     ...apart(inside, (name) => `That takes ${name}, which exists apart from this release.`),
   ];
 }

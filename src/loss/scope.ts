@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { valueAt } from '../kube/fields.js';
-import { groupKindOf, identityOf, refOf, type KubeObject } from '../kube/object.js';
+import { groupKindOf, identityOf, idOf, type KubeObject } from '../kube/object.js';
 import { groupBy } from '../model/collections.js';
 import type { AppliedKustomization, ClusterInventory } from '../model/inventory.js';
 import type { LiveReader } from '../model/live.js';
@@ -48,12 +48,12 @@ export function scopeOf(run: Run, cluster: Partial<ClusterInventory> = {}): Loss
     run,
     live: cluster.live,
     liveReader: cluster.liveReader,
-    releaseOf: ({ object }) => byObject.get(object) ?? byIdentity.get(identityOf(refOf(object))),
+    releaseOf: ({ object }) => byObject.get(object) ?? byIdentity.get(idOf(object)),
     kustomizations: cluster.kustomizations ?? [],
     coexist: (a, b) => canCoexist(owners.get(a), owners.get(b)),
     ofKind: index(groupKindOf),
     inNamespace: index((object) => object.metadata.namespace),
-    withIdentity: index((object) => identityOf(refOf(object))),
+    withIdentity: index(idOf),
   };
 }
 

@@ -1,11 +1,8 @@
-import { groupKindOf, type KubeObject } from '../kube/object.js';
+import { isStatefulSet } from '../kube/kinds.js';
+import type { KubeObject } from '../kube/object.js';
 import { describeTarget, type Target } from '../model/finding.js';
 import { claimsOf } from './object-loss.js';
 import { ordinalsOf, scaleDownLosses } from './replace.js';
-
-function isStatefulSet(object: KubeObject): boolean {
-  return groupKindOf(object) === 'StatefulSet.apps';
-}
 
 /** The claims that a StatefulSet's controller deletes as it goes from `before` to `after`. */
 export function claimsScaledAway(before: KubeObject, after: KubeObject): Target[] {

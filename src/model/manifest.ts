@@ -1,5 +1,5 @@
 import type { FieldPath } from '../kube/fields.js';
-import { identityOf, refOf, type KubeObject } from '../kube/object.js';
+import { idOf, type KubeObject } from '../kube/object.js';
 
 export interface Location {
   /** Absolute inside holdfast, and relative to the working directory in a report. `-` is standard input. */
@@ -28,5 +28,5 @@ export function withoutSource(object: KubeObject): Manifest {
 }
 
 export function identityIn({ object }: Manifest): string {
-  return identityOf(refOf(object));
+  return idOf(object);
 }

@@ -1,7 +1,7 @@
 import { gunzipSync, gzipSync } from 'node:zlib';
 import { isMapping, listAt, mappingAt, numberAt, stringAt, stringsAt, type Mapping } from '../kube/fields.js';
 import { inNamespace, kindDefinedBy, type KindInfo } from '../kube/kinds.js';
-import { describeRef, groupKindOf, labelsOf, refOf, type KubeObject } from '../kube/object.js';
+import { describeObject, groupKindOf, labelsOf, type KubeObject } from '../kube/object.js';
 import { InputError } from '../model/errors.js';
 import { LIMITS } from '../model/limits.js';
 import { withoutSource, type Manifest } from '../model/manifest.js';
@@ -96,7 +96,7 @@ function unpack(secret: KubeObject): Mapping {
   } catch {
     // The parser's own message would quote the record, and so its values.
   }
-  throw new InputError(`${describeRef(refOf(secret))} holds no release record that Helm could read`);
+  throw new InputError(`${describeObject(secret)} holds no release record that Helm could read`);
 }
 
 /** The objects in one of a record's manifests, Secrets' values included. `kinds` tells which custom kinds are cluster-wide. */

@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
-import { idOf } from '../../src/hooks/fake-cluster/cluster.js';
 import { builtInKind, inNamespace, kindDefinedBy } from '../../src/kube/kinds.js';
+import { idOf } from '../../src/kube/object.js';
 import { permissionFor } from '../../src/kube/rbac.js';
 import { startControlPlane } from '../support/control-plane.js';
 import { claim, object } from '../support/objects.js';

@@ -1,4 +1,4 @@
-import { describeRef, identityOf, refOf, type ObjectRef } from '../../kube/object.js';
+import { describeRef, identityOf, idOf, refOf, type ObjectRef } from '../../kube/object.js';
 import type { ApplyResult, ObjectChange } from '../../model/apply.js';
 import type { Manifest } from '../../model/manifest.js';
 import type { Progress } from '../../model/run.js';
@@ -27,7 +27,7 @@ export async function applyAll(
 ): Promise<ApplyResult> {
   const { dryRun, onPlan, onProgress } = options;
   const targets = new Map(
-    (await targetsOf(manifests, context)).map((target) => [identityOf(refOf(target.object)), target]),
+    (await targetsOf(manifests, context)).map((target) => [idOf(target.object), target]),
   );
   const unfinished = (await context.journal.unfinished()).map(({ old }) => refOf(old));
   const counting = (task: string): (() => void) => {

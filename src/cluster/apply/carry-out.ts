@@ -1,4 +1,4 @@
-import { identityOf, refOf, type KubeObject } from '../../kube/object.js';
+import { idOf, refOf, type KubeObject } from '../../kube/object.js';
 import type { ObjectChange } from '../../model/apply.js';
 import { InputError } from '../../model/errors.js';
 import { attempt, hasReason, isApiError } from '../../tools/api/errors.js';
@@ -79,10 +79,8 @@ export async function finishInterrupted(
   context: ApplyContext,
   dryRun = false,
 ): Promise<ObjectChange | undefined> {
-  const identity = identityOf(refOf(desired));
-  const entries = (await context.journal.unfinished()).filter(
-    ({ old }) => identityOf(refOf(old)) === identity,
-  );
+  const identity = idOf(desired);
+  const entries = (await context.journal.unfinished()).filter(({ old }) => idOf(old) === identity);
   let result: ObjectChange | undefined;
   for (const entry of entries) {
     const notes = ['An earlier run began this replace.', ...notesOn(entry.old, entry.next)];

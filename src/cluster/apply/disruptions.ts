@@ -4,12 +4,12 @@ import { isDeepStrictEqual } from 'node:util';
 import { listAt, mappingAt, numberAt, stringAt, stringsAt, valueAt } from '../../kube/fields.js';
 import { groupKindOf, labelsOf, type KubeObject } from '../../kube/object.js';
 import { formatSelector, matchesSelector, selectorFrom } from '../../kube/selector.js';
+import { serviceType } from '../../kube/service.js';
 import { holdingOf } from '../../loss/holdings.js';
 import { listed } from '../../model/words.js';
 import type { Api } from '../../tools/api.js';
 import { attempt, hasReason, isApiError } from '../../tools/api/errors.js';
 import type { ApplyContext } from './context.js';
-import { serviceType } from './service-addresses.js';
 
 type Check = (live: KubeObject, next: KubeObject, api: Api) => string[] | Promise<string[]>;
 

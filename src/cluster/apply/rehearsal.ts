@@ -1,5 +1,5 @@
 import { compareQuantities } from '../../kube/quantity.js';
-import { describeRef, groupKindOf, refOf, type KubeObject } from '../../kube/object.js';
+import { describeObject, groupKindOf, refOf, type KubeObject } from '../../kube/object.js';
 import type { Api } from '../../tools/api.js';
 import { attempt, hasReason, isApiError } from '../../tools/api/errors.js';
 import { clusterIpsOf, nodePortsOf, withoutHeldNodePorts } from './service-addresses.js';
@@ -74,7 +74,7 @@ async function checkAddresses(live: KubeObject, next: KubeObject, api: Api): Pro
   const obstacles = services.flatMap((service) =>
     clusterIpsOf(service)
       .filter((address) => wanted.includes(address))
-      .map((address) => `The address ${address} belongs to ${describeRef(refOf(service))}.`),
+      .map((address) => `The address ${address} belongs to ${describeObject(service)}.`),
   );
   return { obstacles };
 }

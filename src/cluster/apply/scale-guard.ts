@@ -1,16 +1,13 @@
 /** A StatefulSet that names no replica count gets one pod, and under `whenScaled: Delete` loses the others' claims. */
 
 import { mappingAt, numberAt, stringAt, valueAt } from '../../kube/fields.js';
-import { groupKindOf, type KubeObject } from '../../kube/object.js';
+import { isStatefulSet } from '../../kube/kinds.js';
+import type { KubeObject } from '../../kube/object.js';
 import { scaleDownLosses } from '../../loss/replace.js';
 import { attempt, hasReason, isApiError } from '../../tools/api/errors.js';
 import type { ApplyContext } from './context.js';
 import { selectedBy } from './disruptions.js';
 import type { Step } from './step.js';
-
-function isStatefulSet(object: KubeObject): boolean {
-  return groupKindOf(object) === 'StatefulSet.apps';
-}
 
 function namesReplicas(object: KubeObject): boolean {
   return valueAt(object, 'spec', 'replicas') !== undefined;

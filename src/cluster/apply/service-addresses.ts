@@ -2,13 +2,8 @@
 
 import { listAt, mappingAt, numberAt, stringAt, stringsAt, type Mapping } from '../../kube/fields.js';
 import type { KubeObject } from '../../kube/object.js';
+import { HEADLESS, serviceType } from '../../kube/service.js';
 import { unique } from '../../model/collections.js';
-
-const HEADLESS = 'None';
-
-export function serviceType(service: KubeObject): string {
-  return stringAt(service, 'spec', 'type') || 'ClusterIP';
-}
 
 function clusterIpField(service: KubeObject): string[] {
   const all = [stringAt(service, 'spec', 'clusterIP') ?? '', ...stringsAt(service, 'spec', 'clusterIPs')];

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { inNamespace, kindDefinedBy } from '../../kube/kinds.js';
-import { describeRef, identityOf, refOf } from '../../kube/object.js';
+import { describeObject, idOf, refOf } from '../../kube/object.js';
 import { groupBy, uniqueBy } from '../../model/collections.js';
 import { InputError } from '../../model/errors.js';
 import type { Manifest } from '../../model/manifest.js';
@@ -23,7 +23,7 @@ export async function targetsOf(manifests: readonly Manifest[], context: ApplyCo
     return { object: inNamespace({ ...object, metadata }, cluster.namespace, kinds), locate };
   });
   placed.forEach(assertAddressable);
-  const targets = [...groupBy(placed, ({ object }) => identityOf(refOf(object))).values()].map(theOnly);
+  const targets = [...groupBy(placed, ({ object }) => idOf(object)).values()].map(theOnly);
   for (const name of [...context.dangerousReplace, ...context.allowDisruption]) assertNamesOne(name, targets);
   return targets;
 }
@@ -43,7 +43,7 @@ function theOnly([first, ...rest]: [Manifest, ...Manifest[]]): Manifest {
   const other = rest.find(({ object }) => !isDeepStrictEqual(object, first.object));
   if (!other) return first;
   throw new InputError(
-    `${describeRef(refOf(first.object))} is defined twice, in different ways.`,
+    `${describeObject(first.object)} is defined twice, in different ways.`,
     other.locate(),
   );
 }

@@ -1,6 +1,6 @@
 import { mappingAt, numberAt, stringAt } from '../../kube/fields.js';
 import { isKept } from '../../kube/helm-annotations.js';
-import { identityOf, qualifiedName, refOf, type KubeObject } from '../../kube/object.js';
+import { idOf, qualifiedName, refOf, type KubeObject } from '../../kube/object.js';
 import { deletionLoss } from '../../loss/deletion.js';
 import { merged, NO_LOSS } from '../../loss/report.js';
 import { scopeOf, type LossScope } from '../../loss/scope.js';
@@ -68,15 +68,14 @@ export async function changeLoss(
   step: Exclude<Step, 'uninstall'>,
   change: { from: KubeObject[]; to: KubeObject[] },
 ): Promise<LossReport> {
-  const identity = (object: KubeObject): string => identityOf(refOf(object));
-  const [before, after] = [groupBy(change.from, identity), groupBy(change.to, identity)];
-  const leaving = change.from.filter((object) => !after.has(identity(object)));
+  const [before, after] = [groupBy(change.from, idOf), groupBy(change.to, idOf)];
+  const leaving = change.from.filter((object) => !after.has(idOf(object)));
   // Here Helm reads `keep` from the live object.
   const dropped = (await forEach(leaving, (object) => liveObject(work.api, refOf(object))))
     .filter((live) => live !== undefined)
     .filter((live) => !isKept(live, 'upgrade'));
   const scaled = await forEach(change.to, (object) =>
-    scalingLoss(work, before.get(identity(object))?.[0], object),
+    scalingLoss(work, before.get(idOf(object))?.[0], object),
   );
   if (dropped.length === 0) return merged(scaled);
 

@@ -1,6 +1,7 @@
 import { listAt, numberAt, stringAt } from '../../kube/fields.js';
 import { hookDeletePolicies, hookEvents } from '../../kube/helm-annotations.js';
-import { describeRef, refOf, type KubeObject, type ObjectRef } from '../../kube/object.js';
+import { isJobOrPod } from '../../kube/kinds.js';
+import { describeObject, refOf, type KubeObject, type ObjectRef } from '../../kube/object.js';
 import { compareText } from '../../model/collections.js';
 import type { FailedHook } from '../../model/deployment.js';
 import { messageOf } from '../../model/errors.js';
@@ -17,7 +18,7 @@ const LOG_LINES = 40;
 /** The hooks that run code, out of those that `wanted` picks. */
 export function runnableHooks(record: ReleaseRecord, wanted: (hook: RecordedHook) => boolean): KubeObject[] {
   return record.hooks
-    .filter((hook) => (hook.kind === 'Job' || hook.kind === 'Pod') && wanted(hook))
+    .filter((hook) => isJobOrPod(hook) && wanted(hook))
     .flatMap((hook) => recordedObjects(record, hook.manifest));
 }
 
@@ -55,7 +56,7 @@ export async function whyHookBlocksRetry(api: Api, failed: KubeObject[]): Promis
     const runsAgain = hookEvents(hook).some((event) => event.endsWith('-upgrade') || event === 'test');
     if (!runsAgain || hookDeletePolicies(hook).includes('before-hook-creation')) continue;
     if (hasFailed(await liveObject(api, refOf(hook)))) {
-      return `the failed hook ${describeRef(refOf(hook))} stays in the way. Delete it, or add before-hook-creation to its delete policy`;
+      return `the failed hook ${describeObject(hook)} stays in the way. Delete it, or add before-hook-creation to its delete policy`;
     }
   }
   return undefined;

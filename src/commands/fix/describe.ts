@@ -5,7 +5,7 @@ import type { Slot } from '../../fix/proof/snapshot.js';
 import type { Fault, Refusal, Repair } from '../../fix/repair.js';
 import { lineNumberAt } from '../../fix/text/lines.js';
 import { binaryPatch, needsBinaryPatch, textPatch } from '../../fix/text/unified-diff.js';
-import { identityOf, refOf } from '../../kube/object.js';
+import { idOf, refOf } from '../../kube/object.js';
 import { compareText, groupBy, unique, uniqueBy } from '../../model/collections.js';
 import type { Edit, FixSubject, NotFixed } from '../../model/fix.js';
 import { ancestorsOf } from '../../sources/root.js';
@@ -24,7 +24,7 @@ function subjectsOf(faults: readonly Fault[], cwd: string): FixSubject[] {
 export function describeEdit(repair: Repair, reached: Iterable<Slot>, files: SourceFiles, cwd: string): Edit {
   const first = repair.splices.reduce((a, b) => (b.file === a.file && b.start < a.start ? b : a));
   const line = lineNumberAt(files.read(first.file), first.start) + (first.text.startsWith('\n') ? 1 : 0);
-  const byObject = groupBy(reached, ({ manifest }) => identityOf(refOf(manifest.object)));
+  const byObject = groupBy(reached, ({ manifest }) => idOf(manifest.object));
   return {
     ...relativeTo(cwd, { file: first.file, line }),
     otherFiles: unique(repair.splices.map(({ file }) => file))

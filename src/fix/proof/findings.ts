@@ -1,6 +1,6 @@
 /** Compares what two audits found. */
 import { valueAt } from '../../kube/fields.js';
-import { describeRef, identityOf, refOf } from '../../kube/object.js';
+import { describeObject, idOf } from '../../kube/object.js';
 import { groupBy } from '../../model/collections.js';
 import type { Gap } from '../../model/finding.js';
 import type { Manifest } from '../../model/manifest.js';
@@ -13,7 +13,7 @@ import type { Comparison } from './side-effects.js';
 import type { Snapshot } from './snapshot.js';
 
 function placeOf(manifest: Manifest, snapshot: Snapshot): string {
-  return snapshot.keyOf(manifest) ?? identityOf(refOf(manifest.object));
+  return snapshot.keyOf(manifest) ?? idOf(manifest.object);
 }
 
 /** By rule and object, and then by number: a finding's own key may quote the very text that an edit changes. */
@@ -29,7 +29,7 @@ export function unfinished(result: Audited, { batch, before, after }: Comparison
   const remaining = byRuleAndObject(result.verdicts, after);
   const problemWith = ({ rule, manifest }: Fault, { fields }: Repair): string | undefined => {
     const key = placeOf(manifest, before);
-    const name = describeRef(refOf(manifest.object));
+    const name = describeObject(manifest.object);
     const now = after.slots.get(key)?.manifest.object;
     const left = remaining.get(`${rule} ${key}`);
     if (left) return `${rule} would remain: ${left[0].message}`;

@@ -1,6 +1,6 @@
 /** Tells the changes to a render that a repair means from those that it does not. */
 import { formatPath, valueAt } from '../../kube/fields.js';
-import { describeRef, refOf } from '../../kube/object.js';
+import { describeObject } from '../../kube/object.js';
 import { isHelmRelease } from '../../model/release.js';
 import type { Audited, Preferences } from '../audited.js';
 import { objectionToRetry } from '../plan/release.js';
@@ -74,7 +74,7 @@ function objectionOfBystander(
   { audit, preferences }: Comparison,
 ): string | undefined {
   if (!isHelmRelease(manifest.object)) return undefined;
-  const name = describeRef(refOf(manifest.object));
+  const name = describeObject(manifest.object);
   if (difference.before !== undefined) return `it would override ${formatPath(difference.path)} of ${name}`;
   const evidence = audit.judged.find(({ release }) => release.manifest.object === manifest.object);
   const objection = evidence && objectionToRetry(evidence, preferences);
@@ -87,7 +87,7 @@ export function describeDifference(
   { before, after }: Comparison,
 ): string {
   const slot = before.slots.get(key) ?? after.slots.get(key);
-  const name = slot ? describeRef(refOf(slot.manifest.object)) : key;
+  const name = slot ? describeObject(slot.manifest.object) : key;
   if (path.length > 0) return `it would also change ${formatPath(path)} of ${name}`;
   return `it would ${value === undefined ? 'remove' : 'add'} ${name}`;
 }

@@ -1,15 +1,11 @@
 import { listAt, numberAt, stringAt } from '../../kube/fields.js';
 import { isCrd, type KindInfo } from '../../kube/kinds.js';
-import { groupKindOf, identityOf, refOf, type KubeObject } from '../../kube/object.js';
+import { groupKindOf, identityOf, idOf, type KubeObject } from '../../kube/object.js';
 import { compareText } from '../../model/collections.js';
 import { resourceName, type Kinds } from './kinds.js';
 import { mergePatch } from './patch.js';
 
 export const EPOCH = '2025-01-01T00:00:00Z';
-
-export function idOf(object: KubeObject): string {
-  return identityOf(refOf(object));
-}
 
 export function idFor(kind: KindInfo, namespace: string | undefined, name: string): string {
   return identityOf({ apiVersion: kind.apiVersion, kind: kind.kind, namespace, name });

@@ -1,8 +1,8 @@
 import { isKept } from '../../kube/helm-annotations.js';
 import type { KindInfo } from '../../kube/kinds.js';
-import type { KubeObject } from '../../kube/object.js';
+import { idOf, type KubeObject } from '../../kube/object.js';
 import type { Setting } from '../setting.js';
-import { Cluster, idOf } from './cluster.js';
+import { Cluster } from './cluster.js';
 import { rolledOut } from './controllers.js';
 import { Kinds } from './kinds.js';
 

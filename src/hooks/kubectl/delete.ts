@@ -1,5 +1,4 @@
-import { groupOf } from '../../kube/object.js';
-import { idOf } from '../fake-cluster/cluster.js';
+import { groupOf, idOf } from '../../kube/object.js';
 import { singularName } from '../fake-cluster/kinds.js';
 import { isOn, timeoutOf } from './arguments.js';
 import { objectsInFile } from './file-verbs.js';

@@ -1,8 +1,7 @@
 import { builtInKind } from '../../kube/kinds.js';
-import type { KubeObject } from '../../kube/object.js';
+import { idOf, type KubeObject } from '../../kube/object.js';
 import { groupBy, unique, uniqueBy } from '../../model/collections.js';
 import type { Target } from '../../model/finding.js';
-import { idOf } from '../fake-cluster/cluster.js';
 import { resourceName } from '../fake-cluster/kinds.js';
 import type { CallRef } from '../examination.js';
 import { parseArguments } from '../kubectl/arguments.js';

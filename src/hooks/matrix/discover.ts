@@ -1,6 +1,7 @@
+import { idOf } from '../../kube/object.js';
 import { uniqueBy } from '../../model/collections.js';
 import { LIMITS } from '../../model/limits.js';
-import { idFor, idOf, type Cluster } from '../fake-cluster/cluster.js';
+import { idFor, type Cluster } from '../fake-cluster/cluster.js';
 import { isWrite, type Query } from '../kubectl/call.js';
 import { asPattern, MADE_UP } from '../made-up.js';
 import type { Hint } from '../shell/hints.js';

@@ -1,6 +1,5 @@
-import { refOf } from '../../kube/object.js';
+import { idOf, refOf } from '../../kube/object.js';
 import { uniqueBy } from '../../model/collections.js';
-import { idOf } from '../fake-cluster/cluster.js';
 import type { Problem } from '../examination.js';
 import { isWrite, type Call } from '../kubectl/call.js';
 import { asPattern } from '../made-up.js';

@@ -1,7 +1,6 @@
 import { isMapping } from '../../kube/fields.js';
 import { builtInKind } from '../../kube/kinds.js';
-import type { KubeObject } from '../../kube/object.js';
-import { idOf } from '../fake-cluster/cluster.js';
+import { idOf, type KubeObject } from '../../kube/object.js';
 import { rolledOut } from '../fake-cluster/controllers.js';
 import { withField } from '../fake-cluster/patch.js';
 import type { Setting } from '../setting.js';

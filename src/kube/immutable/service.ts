@@ -1,24 +1,20 @@
 import { stringAt } from '../fields.js';
 import type { KubeObject } from '../object.js';
+import { HEADLESS, serviceType } from '../service.js';
 import { immutable, specOf, type ImmutableField, type RefusedChange, type Update } from './field.js';
 
 const ONCE_SET = /may not change once set/;
-const HEADLESS = 'None';
-
-function typeOf(service: KubeObject): string {
-  return stringAt(service, 'spec', 'type') || 'ClusterIP';
-}
 
 function addressOf(service: KubeObject): string | undefined {
   return stringAt(service, 'spec', 'clusterIP') || stringAt(service, 'spec', 'clusterIPs', 0) || undefined;
 }
 
 function keepsAddress({ before, after }: Update): boolean {
-  return typeOf(before) !== 'ExternalName' && typeOf(after) !== 'ExternalName';
+  return serviceType(before) !== 'ExternalName' && serviceType(after) !== 'ExternalName';
 }
 
 function staysLoadBalancer({ before, after }: Update): boolean {
-  return typeOf(before) === 'LoadBalancer' && typeOf(after) === 'LoadBalancer';
+  return serviceType(before) === 'LoadBalancer' && serviceType(after) === 'LoadBalancer';
 }
 
 /** The server picks a value where none is given, and keeps the old one where the new object gives none. */
@@ -39,9 +35,9 @@ const exposedHeadless: ImmutableField = {
   cause: { field: 'spec.clusterIPs[0]', message: /may not be set to 'None'/ },
   refusedIn({ before, after }) {
     const staysHeadless = addressOf(before) === HEADLESS && addressOf(after) === undefined;
-    if (!staysHeadless || !['NodePort', 'LoadBalancer'].includes(typeOf(after))) return [];
+    if (!staysHeadless || !['NodePort', 'LoadBalancer'].includes(serviceType(after))) return [];
     const reason = 'the Service stays headless when clusterIP is left out, and so cannot take this type';
-    return [{ path: ['spec', 'type'], before: typeOf(before), after: typeOf(after), reason }];
+    return [{ path: ['spec', 'type'], before: serviceType(before), after: serviceType(after), reason }];
   },
 };
 

@@ -2,7 +2,7 @@ import type { CallRef, Problem, Row } from '../../hooks/examination.js';
 import type { ExaminedHook } from '../../hooks/examine.js';
 import { formatDuration } from '../../kube/duration.js';
 import { valueAt } from '../../kube/fields.js';
-import { describeRef, refOf } from '../../kube/object.js';
+import { describeObject, describeRef } from '../../kube/object.js';
 import { groupBy } from '../../model/collections.js';
 import { describeTarget, link, type ChainLink, type Target } from '../../model/finding.js';
 import { listed } from '../../model/words.js';
@@ -29,7 +29,7 @@ export function sightings<Type extends Problem['type']>(
 }
 
 export function nameOf({ manifest }: ExaminedHook): string {
-  return describeRef(refOf(manifest.object));
+  return describeObject(manifest.object);
 }
 
 export function describeTargets(targets: readonly Target[]): string {

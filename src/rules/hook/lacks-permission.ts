@@ -1,5 +1,5 @@
 import { podSpecPath } from '../../hooks/pod.js';
-import { describeRef, refOf } from '../../kube/object.js';
+import { describeObject } from '../../kube/object.js';
 import type { Access } from '../../kube/rbac.js';
 import { groupBy, unique } from '../../model/collections.js';
 import { link, type ChainLink } from '../../model/finding.js';
@@ -46,7 +46,7 @@ function absentObjects(hook: ExaminedHook): Detection[] {
   if (absent.length === 0) return [];
   const kinds = unique(absent.map(({ manifest }) => manifest.object.kind));
   const chain = absent.map(({ manifest, why }) =>
-    link(`${describeRef(refOf(manifest.object))} is not there: ${why}.`, manifest.locate(['kind'])),
+    link(`${describeObject(manifest.object)} is not there: ${why}.`, manifest.locate(['kind'])),
   );
   const effect = kinds.includes('ServiceAccount')
     ? 'Its pod is never created, and Helm waits until its timeout.'
@@ -73,7 +73,7 @@ function deniedCalls(hook: ExaminedHook): Detection[] {
     const needs = listed(unique(requests.map(({ request }) => describeAccess(request))), 3);
     const isWaitOnly = requests.every(({ request }) => request.whileWaiting);
     const roleNames = listed(
-      roles.map(({ object }) => describeRef(refOf(object))),
+      roles.map(({ object }) => describeObject(object)),
       3,
     );
     return {

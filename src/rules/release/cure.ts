@@ -1,5 +1,5 @@
 import { hookEvents } from '../../kube/helm-annotations.js';
-import { describeRef, refOf } from '../../kube/object.js';
+import { describeObject } from '../../kube/object.js';
 import { hasStrategies } from '../../model/controller.js';
 import type { Manifest } from '../../model/manifest.js';
 import { apiHasStrategy } from '../../model/policy.js';
@@ -41,7 +41,7 @@ function obstacleToRetry({ release, controller, rules }: ReleaseEvidence): strin
   const skipped = installsAfresh ? (chartOf(release)?.hooks.filter(runsOnlyAfterInstall) ?? []) : [];
   const missed = skipped.find(({ object }) => object.kind === 'Job') ?? skipped[0];
   if (!missed) return undefined;
-  return `a retry runs as an upgrade, so the post-install hook ${describeRef(refOf(missed.object))} might never run`;
+  return `a retry runs as an upgrade, so the post-install hook ${describeObject(missed.object)} might never run`;
 }
 
 function runsOnlyAfterInstall({ object }: Manifest): boolean {

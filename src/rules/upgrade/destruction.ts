@@ -1,5 +1,5 @@
 /** What the upgrade rules share: a cause, followed by what it loses. */
-import { describeRef, refOf } from '../../kube/object.js';
+import { describeObject, refOf } from '../../kube/object.js';
 import { unique, uniqueBy } from '../../model/collections.js';
 import { describeTarget, link, summarizeTargets, type ChainLink, type Gap } from '../../model/finding.js';
 import type { Loss, LossReport } from '../../model/loss.js';
@@ -9,7 +9,7 @@ import type { Detection } from '../rule.js';
 import type { UpgradeEvidence } from './evidence.js';
 
 export function nameOf({ object }: Manifest): string {
-  return describeRef(refOf(object));
+  return describeObject(object);
 }
 
 export function dataLosses({ losses }: LossReport): Loss[] {

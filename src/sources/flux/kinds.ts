@@ -1,12 +1,11 @@
 import { stringAt, valueAt } from '../../kube/fields.js';
+import { isFluxKustomization } from '../../kube/flux-annotations.js';
 import { groupKindOf, groupOf, type KubeObject } from '../../kube/object.js';
 import { isHelmRelease } from '../../model/release.js';
 
-export const FLUX_NAMESPACE = 'flux-system';
+export { isFluxKustomization };
 
-export function isFluxKustomization(object: KubeObject): boolean {
-  return groupKindOf(object) === 'Kustomization.kustomize.toolkit.fluxcd.io';
-}
+export const FLUX_NAMESPACE = 'flux-system';
 
 export function isArtifactGenerator(object: KubeObject): boolean {
   return groupKindOf(object) === 'ArtifactGenerator.source.extensions.fluxcd.io';

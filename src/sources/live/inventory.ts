@@ -1,5 +1,5 @@
 import { valueAt } from '../../kube/fields.js';
-import { describeRef, identityOf, refOf } from '../../kube/object.js';
+import { describeRef, identityOf, idOf } from '../../kube/object.js';
 import { unique } from '../../model/collections.js';
 import { UNKNOWN_CONTROLLER, withOverrides, type Controller } from '../../model/controller.js';
 import { InputError } from '../../model/errors.js';
@@ -126,7 +126,7 @@ async function withStoredCharts(
     const chart = chartOf(release);
     if (!chart) return;
     // The live child counts: its spec may have changed since its parent stored it.
-    const children = chart.objects.flatMap(({ object }) => byIdentity.get(identityOf(refOf(object))) ?? []);
+    const children = chart.objects.flatMap(({ object }) => byIdentity.get(idOf(object)) ?? []);
     chart.releases = children.filter((child) => !parents.has(child) && !descendsFrom(release, child));
     for (const child of chart.releases) parents.set(child, release);
     await Promise.all(children.map(fill));

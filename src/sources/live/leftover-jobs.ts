@@ -1,5 +1,5 @@
 import { deleteEventOf } from '../../kube/helm-annotations.js';
-import { conditionOf, describeRef, identityOf, refOf, type KubeObject } from '../../kube/object.js';
+import { conditionOf, describeRef, identityOf, idOf, refOf, type KubeObject } from '../../kube/object.js';
 import { InputError } from '../../model/errors.js';
 import type { Release } from '../../model/release.js';
 import type { Notice } from '../../model/report.js';
@@ -23,7 +23,7 @@ export async function leftoverJobs(
       )),
     ];
     const hooks = candidates.flatMap((chart) => (chart instanceof InputError ? [] : (chart?.hooks ?? [])));
-    if (hooks.some(({ object }) => identityOf(refOf(object)) === identityOf(subject))) return [];
+    if (hooks.some(({ object }) => idOf(object) === identityOf(subject))) return [];
     const release = candidates.some((chart) => chart instanceof InputError) ? 'may be gone' : 'is gone';
     const message =
       `The delete hook ${describeRef(subject)} failed, and its release ${release}. ` +

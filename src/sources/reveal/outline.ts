@@ -11,7 +11,7 @@ import {
 } from '../charts/parts.js';
 import { mergeValues, withValue } from '../../model/values.js';
 import { once } from '../context.js';
-import { explore, type Definitions, type Exploration } from '../templates/explore.js';
+import { explore, type Exploration } from '../templates/explore.js';
 import { parseStatement } from '../templates/expression.js';
 import { parseTemplate, type TemplateNode } from '../../model/template-syntax.js';
 import { call, choice, dictOf, input, inputsOf, literal, type Term } from '../templates/term.js';

@@ -1,4 +1,5 @@
 import { deleteEventOf } from '../../kube/helm-annotations.js';
+import { isJobOrPod } from '../../kube/kinds.js';
 import type { KubeObject } from '../../kube/object.js';
 import type { Document } from '../charts/output.js';
 import type { Exploration } from '../templates/explore.js';
@@ -64,7 +65,7 @@ export function sitesIn(template: string, { texts }: Exploration): Site[] {
     }
   }
   return documents.flatMap((sites) => {
-    const runsCode = sites.some(({ kind, isCertain }) => isCertain && (kind === 'Job' || kind === 'Pod'));
+    const runsCode = sites.some((site) => site.isCertain && isJobOrPod(site));
     return sites.filter(({ kind }) => kind !== DELETE_HOOK || runsCode);
   });
 }

@@ -1,5 +1,5 @@
 import { booleanAt, listAt, mappingAt, stringAt, textMapAt } from '../../../kube/fields.js';
-import { describeRef, refOf, type KubeObject } from '../../../kube/object.js';
+import { describeObject, type KubeObject } from '../../../kube/object.js';
 import { describeReference, referenceIn, type Catalog, type Reference } from '../catalog.js';
 import { isEncrypted } from '../kinds.js';
 
@@ -34,7 +34,7 @@ function variablesIn(reference: Reference, catalog: Catalog): [string, Variable]
   const object = catalog.find(reference)?.object;
   if (object) return readable(dataOf(object), describeReference(reference));
   const maker = reference.kind === 'Secret' ? catalog.secretMaker(reference)?.object : undefined;
-  return maker && keysMadeBy(maker)?.map((key) => [key, { hiddenIn: describeRef(refOf(maker)) }]);
+  return maker && keysMadeBy(maker)?.map((key) => [key, { hiddenIn: describeObject(maker) }]);
 }
 
 function dataOf(object: KubeObject): Record<string, string> {
