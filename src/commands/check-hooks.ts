@@ -3,9 +3,9 @@ import { unique } from '../model/collections.js';
 import { InputError } from '../model/errors.js';
 import type { Gap } from '../model/finding.js';
 import type { HookMatrix } from '../model/hook-matrix.js';
-import type { ClusterInventory } from '../model/inventory.js';
+import { allReleases, type ClusterInventory } from '../model/inventory.js';
 import type { ReportOptions } from '../model/options.js';
-import { withDescendants, type Release, type RenderedChart } from '../model/release.js';
+import type { RenderedChart } from '../model/release.js';
 import type { Report } from '../model/report.js';
 import { didYouMean, listed } from '../model/words.js';
 import type { ExaminedHook } from '../rules/hook/evidence.js';
@@ -38,7 +38,7 @@ export async function checkHooks(options: CheckHooksOptions = {}): Promise<Repor
     return object.metadata.name === (options.hook ?? object.metadata.name);
   });
   if (options.hook !== undefined && hooks.length === 0) throw noSuchHook(options.hook, unique(names));
-  const releases = inventory.clusters.flatMap(releasesIn);
+  const releases = inventory.clusters.flatMap(allReleases);
   const paths = (options.paths?.length ? options.paths : ['.']).map((path) => resolve(run.cwd, path));
   const unseen =
     options.hook === undefined
@@ -55,13 +55,9 @@ export async function checkHooks(options: CheckHooksOptions = {}): Promise<Repor
   return publish({ command: 'hooks', ...results }, run, options);
 }
 
-function releasesIn({ releases, charts }: ClusterInventory): Release[] {
-  return withDescendants([...releases, ...charts.flatMap((chart) => chart.releases)]);
-}
-
 /** Charts, or parts of them, in which a hook could be. */
 function unseenCharts(cluster: ClusterInventory, paths: readonly string[]): Gap[] {
-  const unavailable = releasesIn(cluster).flatMap(({ contents, policy }) =>
+  const unavailable = allReleases(cluster).flatMap(({ contents, policy }) =>
     contents.status === 'unavailable' && !policy.uninstall.disableHooks ? [contents.gap] : [],
   );
   // The tree's charts under the paths are searched for hooks on their own, and the inventory says what that missed.

@@ -1,3 +1,4 @@
+import { topReleases } from '../model/inventory.js';
 import type { ReportOptions } from '../model/options.js';
 import type { Report } from '../model/report.js';
 import { withDescendants } from '../model/release.js';
@@ -18,10 +19,7 @@ export function diff(options: DiffOptions): Promise<Report> {
   return withSides(options, async (sides) => {
     const loaded = await loadSides(sides);
     const { inventory, run } = loaded.after;
-    const releases = inventory.clusters.flatMap((cluster) => [
-      ...cluster.releases,
-      ...cluster.charts.flatMap((chart) => chart.releases),
-    ]);
+    const releases = inventory.clusters.flatMap(topReleases);
     return publish(
       {
         command: 'diff',

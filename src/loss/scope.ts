@@ -2,11 +2,11 @@ import { isDeepStrictEqual } from 'node:util';
 import { valueAt } from '../kube/fields.js';
 import { groupKindOf, identityOf, idOf, type KubeObject } from '../kube/object.js';
 import { groupBy } from '../model/collections.js';
-import type { AppliedKustomization, ClusterInventory } from '../model/inventory.js';
+import { allReleases, type AppliedKustomization, type ClusterInventory } from '../model/inventory.js';
 import type { LiveReader } from '../model/live.js';
 import type { Manifest } from '../model/manifest.js';
 import type { ReleasePolicy } from '../model/policy.js';
-import { chartOf, withDescendants, type Release } from '../model/release.js';
+import { chartOf, type Release } from '../model/release.js';
 import type { Run } from '../model/run.js';
 
 /** The surroundings of a deletion: what else is known to be in the cluster. */
@@ -27,10 +27,7 @@ export interface LossScope {
 }
 
 export function scopeOf(run: Run, cluster: Partial<ClusterInventory> = {}): LossScope {
-  const releases = withDescendants([
-    ...(cluster.releases ?? []),
-    ...(cluster.charts ?? []).flatMap((chart) => chart.releases),
-  ]);
+  const releases = allReleases(cluster);
   const known = [
     ...(cluster.objects ?? []),
     ...releases.flatMap((release) => chartOf(release)?.objects ?? []),

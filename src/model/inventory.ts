@@ -3,7 +3,7 @@ import type { Controller } from './controller.js';
 import type { Gap } from './finding.js';
 import type { LiveReader } from './live.js';
 import type { Manifest } from './manifest.js';
-import type { Release, RenderedChart } from './release.js';
+import { withDescendants, type Release, type RenderedChart } from './release.js';
 import type { Notice } from './report.js';
 
 /** A Flux Kustomization and what it applies. */
@@ -43,6 +43,15 @@ export interface ClusterInventory extends ClusterManifests {
   live?: KubeObject[];
   /** Fetches what a hook's script asks for beyond `live`. */
   liveReader?: LiveReader;
+}
+
+/** The cluster's own releases and those of its lone charts, without the releases below them. */
+export function topReleases({ releases = [], charts = [] }: Partial<ClusterInventory>): Release[] {
+  return [...releases, ...charts.flatMap((chart) => chart.releases)];
+}
+
+export function allReleases(cluster: Partial<ClusterInventory>): Release[] {
+  return withDescendants(topReleases(cluster));
 }
 
 /** Everything that the sources found. */

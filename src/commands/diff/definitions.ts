@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
 import { builtInKind } from '../../kube/kinds.js';
 import { groupOf, type KubeObject } from '../../kube/object.js';
-import type { Inventory } from '../../model/inventory.js';
+import { allReleases, type Inventory } from '../../model/inventory.js';
 import { identityIn } from '../../model/manifest.js';
-import { chartOf, withDescendants } from '../../model/release.js';
+import { chartOf } from '../../model/release.js';
 import type { Pair } from '../../rules/upgrade/evidence.js';
 import { loadSide, mentions, type LoadedSides } from './load.js';
 import { manifestsOf, type Scene } from './scenes.js';
@@ -31,10 +31,9 @@ function isDefinition({ kind }: KubeObject): boolean {
 }
 
 function definitionsIn({ clusters }: Inventory): KubeObject[] {
-  return clusters.flatMap(({ objects, charts, releases }) => {
-    const installed = withDescendants([...releases, ...charts.flatMap((chart) => chart.releases)]).flatMap(
-      (release) => chartOf(release) ?? [],
-    );
+  return clusters.flatMap((cluster) => {
+    const { objects, charts } = cluster;
+    const installed = allReleases(cluster).flatMap((release) => chartOf(release) ?? []);
     const rendered = [...charts, ...installed].flatMap((chart) => [...chart.objects, ...chart.crds]);
     return [...objects, ...rendered].map(({ object }) => object).filter(isDefinition);
   });

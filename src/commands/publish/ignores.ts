@@ -1,9 +1,9 @@
 import { annotationsOf, type ObjectRef } from '../../kube/object.js';
 import { groupBy } from '../../model/collections.js';
 import type { Ignore } from '../../model/config.js';
-import type { ClusterInventory } from '../../model/inventory.js';
+import { allReleases, type ClusterInventory } from '../../model/inventory.js';
 import type { Manifest } from '../../model/manifest.js';
-import { chartOf, withDescendants } from '../../model/release.js';
+import { chartOf } from '../../model/release.js';
 import type { Notice } from '../../model/report.js';
 import { didYouMean } from '../../model/words.js';
 import { isInside } from '../../tools/files.js';
@@ -20,10 +20,7 @@ export interface Ignorable {
 
 /** The ignores that are written as annotations on the objects of one cluster. */
 export function annotatedIgnores(cluster: ClusterInventory): Ignore[] {
-  const releases = withDescendants([
-    ...cluster.releases,
-    ...cluster.charts.flatMap((chart) => chart.releases),
-  ]);
+  const releases = allReleases(cluster);
   const charts = [...cluster.charts, ...releases.flatMap((release) => chartOf(release) ?? [])];
   const manifests = [...cluster.objects, ...charts.flatMap((chart) => [...chart.objects, ...chart.hooks])];
   return manifests.flatMap((manifest) => ignoresOn(manifest, cluster.name));
