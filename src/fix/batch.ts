@@ -1,4 +1,4 @@
-import { groupBy, uniqueBy } from '../model/collections.js';
+import { groupBy, unique, uniqueBy } from '../model/collections.js';
 import type { Outcome, Repair } from './repair.js';
 import { spliceKey, type Splice } from './text/splice.js';
 
@@ -7,7 +7,7 @@ export function mergeAlike(repairs: readonly Repair[]): Repair[] {
   return [...groupBy(repairs, ({ splices }) => splices.map(spliceKey).join()).values()].map((same) => ({
     ...same[0],
     faults: same.flatMap(({ faults }) => faults),
-    tradeoffs: [...new Set(same.flatMap(({ tradeoffs }) => tradeoffs))],
+    tradeoffs: unique(same.flatMap(({ tradeoffs }) => tradeoffs)),
     fallback: same.every(({ fallback }) => fallback)
       ? (): Outcome[] => same.flatMap(({ fallback }) => fallback?.() ?? [])
       : undefined,

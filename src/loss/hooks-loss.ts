@@ -10,7 +10,7 @@ import {
   type KubeObject,
 } from '../kube/object.js';
 import { matchesSelector, parseSelector } from '../kube/selector.js';
-import { groupBy } from '../model/collections.js';
+import { groupBy, unique } from '../model/collections.js';
 import { describeTarget, link, type Target } from '../model/finding.js';
 import type { LossReport } from '../model/loss.js';
 import { withoutSource, type Manifest } from '../model/manifest.js';
@@ -140,7 +140,7 @@ function knownObjects(target: Target, chart: RenderedChart, scope: LossScope): M
   // A name pattern is the script's own dialect, so it proves no match.
   if (target.namePattern !== undefined) return [];
   const selector = parseSelector(target.selector ?? '');
-  return [...new Set([...own, ...scope.ofKind(ofKind)])].filter(
+  return unique([...own, ...scope.ofKind(ofKind)]).filter(
     ({ object }) =>
       (target.namespace === undefined || object.metadata.namespace === target.namespace) &&
       selector !== undefined &&

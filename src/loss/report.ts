@@ -1,3 +1,4 @@
+import { unique } from '../model/collections.js';
 import type { ChainLink, Gap } from '../model/finding.js';
 import type { LossReport } from '../model/loss.js';
 
@@ -11,7 +12,7 @@ export function merged(reports: readonly LossReport[]): LossReport {
   return {
     losses: reports.flatMap((report) => report.losses),
     gaps: reports.flatMap((report) => report.gaps),
-    assumptions: [...new Set(reports.flatMap((report) => report.assumptions))],
+    assumptions: unique(reports.flatMap((report) => report.assumptions)),
   };
 }
 

@@ -76,6 +76,11 @@ export function describeTarget({ kind, name, namespace, selector, namePattern }:
   return words.filter(Boolean).join(' ');
 }
 
+/** `PersistentVolumeClaim team-a/data-db-0 (10Gi, reclaim policy Delete)` */
+export function describeWithDetail(target: Target): string {
+  return describeTarget(target) + (target.detail ? ` (${target.detail})` : '');
+}
+
 /** `3 PersistentVolumeClaims and Cluster db` */
 export function summarizeTargets(targets: readonly Target[]): string {
   const phrases = [...groupBy(targets, (target) => target.kind)].map(([kind, group]) => {

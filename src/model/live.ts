@@ -1,5 +1,6 @@
 import type { KindInfo } from '../kube/kinds.js';
 import { groupKindOf, type KubeObject } from '../kube/object.js';
+import { unique } from './collections.js';
 
 /** The objects of one kind in a namespace, or in the whole cluster. */
 export interface Collection {
@@ -29,7 +30,7 @@ export function collectionKey(collection: Collection): string {
 export async function listAll(reader: LiveReader, collections: readonly Collection[]): Promise<Listing> {
   const listings = await Promise.all(collections.map(reader.list));
   return {
-    objects: [...new Set(listings.flatMap(({ objects }) => objects))],
-    refusals: [...new Set(listings.flatMap(({ refusals }) => refusals))],
+    objects: unique(listings.flatMap(({ objects }) => objects)),
+    refusals: unique(listings.flatMap(({ refusals }) => refusals)),
   };
 }

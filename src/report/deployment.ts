@@ -8,7 +8,7 @@ import type {
   UndeployedRelease,
   UndeployResult,
 } from '../model/deployment.js';
-import { describeTarget, type Target } from '../model/finding.js';
+import { describeTarget, describeWithDetail } from '../model/finding.js';
 import { counted, listed } from '../model/words.js';
 import { printable, type TextStyle } from './terminal.js';
 import { labelled, paragraphs } from './text/layout.js';
@@ -51,7 +51,7 @@ function deployed(release: DeployedRelease, dryRun: boolean, style: TextStyle): 
     ...items('next', next ? [next] : [], style),
     ...items('why', release.reason?.split('\n') ?? [], style),
     ...items(dryRun ? 'replace' : 'remade', replaced.map(describeRef), style),
-    ...items(status === 'refused' || dryRun ? 'at risk' : 'lost', destroys.map(withDetail), style),
+    ...items(status === 'refused' || dryRun ? 'at risk' : 'lost', destroys.map(describeWithDetail), style),
     ...items('warning', skippedHooks.length > 0 ? [skipped] : [], style),
     ...closing(release, style),
   ];
@@ -63,14 +63,14 @@ function undeployed(release: UndeployedRelease, style: TextStyle): string[] {
     ...items('deletes', byKind(deletes), style),
     ...items('keeps', byKind(keeps), style),
     ...items('runs', hooks.map(describeHook), style),
-    ...items('loses', destroys.map(withDetail), style),
+    ...items('loses', destroys.map(describeWithDetail), style),
     ...items('unknown', unknown, style),
   ];
   return [
     heading(release, style),
     ...(status === 'planned' ? plan : []),
     ...items('why', release.reason?.split('\n') ?? [], style),
-    ...items('left', leftBehind.map(withDetail), style),
+    ...items('left', leftBehind.map(describeWithDetail), style),
     ...closing(release, style),
   ];
 }
@@ -114,10 +114,6 @@ function byKind(refs: ObjectRef[]): string[] {
   return [...groupBy(refs, ({ kind }) => kind)].map(
     ([kind, same]) => `${kind} ${same.map(qualifiedName).join(', ')}`,
   );
-}
-
-function withDetail(target: Target): string {
-  return describeTarget(target) + (target.detail ? ` (${target.detail})` : '');
 }
 
 /** `upgrade failed (7 times)` */

@@ -1,9 +1,8 @@
 import { describeRef } from '../kube/object.js';
-import type { ChainLink, Finding, Unchecked } from '../model/finding.js';
+import { describeWithDetail, type ChainLink, type Finding, type Unchecked } from '../model/finding.js';
 import type { Location } from '../model/manifest.js';
 import { listed } from '../model/words.js';
 import { place, printable } from './terminal.js';
-import { targetText } from './text/finding.js';
 
 /** Printable, with each run of white space as one space. */
 export function oneLine(text: string): string {
@@ -50,7 +49,7 @@ export function findingLines(finding: Finding): string[] {
   return [
     finding.message,
     ...chainLines(finding.chain),
-    ...finding.destroys.map((target) => `Destroys: ${targetText(target)}`),
+    ...finding.destroys.map((target) => `Destroys: ${describeWithDetail(target)}`),
     ...factsOf(finding).map(([label, text]) => `${label}: ${text}`),
   ].map(oneLine);
 }

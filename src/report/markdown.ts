@@ -1,11 +1,10 @@
-import type { ChainLink, Finding } from '../model/finding.js';
+import { describeWithDetail, type ChainLink, type Finding } from '../model/finding.js';
 import type { Location } from '../model/manifest.js';
 import type { Report } from '../model/report.js';
 import { factsOf, uncheckedHeadline } from './detail.js';
 import { code, prose } from './markdown-text.js';
 import { bySeverity, coverage, groupUnchecked, tally, type UncheckedGroup } from './overview.js';
 import { place } from './terminal.js';
-import { targetText } from './text/finding.js';
 
 /** GitHub's limit for a comment is 65,536 characters. The rest is left for what a workflow adds. */
 const ROOM = 64_000;
@@ -39,7 +38,7 @@ function findingEntry(finding: Finding): Entry {
   const { severity, rule, message, chain, destroys } = finding;
   const brief = `${MARKS[severity]} **${severity}** ${code(rule)}${at(finding)}<br>${prose(message)}`;
   const facts = [
-    ...destroys.map((target) => `**Destroys:** ${code(targetText(target))}`),
+    ...destroys.map((target) => `**Destroys:** ${code(describeWithDetail(target))}`),
     ...factsOf(finding).map(([label, text]) => `**${label}:** ${prose(text)}`),
   ];
   const details = [chainList(chain), list(facts, '-', Infinity)].filter(Boolean).join('\n\n');

@@ -1,10 +1,9 @@
 import { formatDuration } from '../kube/duration.js';
 import { describeRef } from '../kube/object.js';
-import { summarizeTargets } from '../model/finding.js';
+import { describeWithDetail, summarizeTargets } from '../model/finding.js';
 import type { Scenario, SimulatedRelease, SimulatedStep, Simulation, Timeline } from '../model/simulation.js';
 import { counted } from '../model/words.js';
 import { place, printable, wrap, type TextStyle } from './terminal.js';
-import { targetText } from './text/finding.js';
 import { labelled, labelledList, paragraphs } from './text/layout.js';
 
 type Played = Timeline<SimulatedStep>;
@@ -52,7 +51,7 @@ function releaseText(release: SimulatedRelease, style: TextStyle): string[] {
   ];
   const uninstall = steps.find(({ action }) => action === 'uninstall');
   const notes = [
-    ...labelledList('lost', (uninstall?.destroys ?? []).map(targetText), 6, style),
+    ...labelledList('lost', (uninstall?.destroys ?? []).map(describeWithDetail), 6, style),
     ...labelledList('unknown', uninstall ? unknown : [], 2, style),
     ...labelledList('assumed', uninstall ? assumptions : [], 3, style),
     ...(notFixed && uninstall ? labelled('fix', notFixed, style) : []),

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { builtInKind } from '../../kube/kinds.js';
 import { groupOf, type KubeObject } from '../../kube/object.js';
+import { unique } from '../../model/collections.js';
 import { allReleases, type Inventory } from '../../model/inventory.js';
 import { identityIn } from '../../model/manifest.js';
 import { chartOf } from '../../model/release.js';
@@ -41,7 +42,7 @@ function definitionsIn({ clusters }: Inventory): KubeObject[] {
 
 /** A chart that did not change is rendered after all if it may hold the transition rules of a resource that did. */
 async function inSkippedCharts(sides: LoadedSides): Promise<KubeObject[]> {
-  const groups = [...new Set(sides.scenes.pairs.flatMap(changedCustomResources).map(groupOf))];
+  const groups = unique(sides.scenes.pairs.flatMap(changedCustomResources).map(groupOf));
   const paths = sides.skipped
     .filter(
       (chart) => groups.some((group) => mentions(chart, `group: ${group}`)) && mentions(chart, 'oldSelf'),

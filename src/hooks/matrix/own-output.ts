@@ -1,4 +1,5 @@
 import type { KindInfo } from '../../kube/kinds.js';
+import { unique } from '../../model/collections.js';
 import { isWrite, type Call } from '../kubectl/call.js';
 import type { PodRun } from '../shell/sandbox.js';
 import { identityOfCall, type Goal } from './baseline.js';
@@ -7,7 +8,7 @@ import { identityOfCall, type Goal } from './baseline.js';
 function ownOutput({ stdout, stderr, calls }: PodRun): string {
   const messages = calls.flatMap((call) => `${call.stderr}\n${isWrite(call) ? call.stdout : ''}`.split('\n'));
   const text = `${stdout}\n${stderr}`.replace(/^\++ .*/gm, '');
-  return [...new Set(messages)].reduce((rest, message) => rest.replaceAll(message, ''), text);
+  return unique(messages).reduce((rest, message) => rest.replaceAll(message, ''), text);
 }
 
 /** Whether the script says what the failed call left: by name, by selector, or by kind where it can know no more. */

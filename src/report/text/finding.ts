@@ -1,10 +1,4 @@
-import {
-  describeTarget,
-  type ChainLink,
-  type Finding,
-  type Severity,
-  type Target,
-} from '../../model/finding.js';
+import { describeWithDetail, type ChainLink, type Finding, type Severity } from '../../model/finding.js';
 import type { Location } from '../../model/manifest.js';
 import { place, printable, wrap, type TextStyle } from '../terminal.js';
 import { hanging, labelled, labelledList } from './layout.js';
@@ -23,7 +17,7 @@ export function findingText(finding: Finding, style: TextStyle): string[] {
     ...(chain.length > 0 ? [''] : []),
     ...labelledList(
       rule.startsWith('hook-') ? 'objects' : 'lost',
-      destroys.map(targetText),
+      destroys.map(describeWithDetail),
       MOST_TARGETS,
       style,
     ),
@@ -32,10 +26,6 @@ export function findingText(finding: Finding, style: TextStyle): string[] {
     ...labelledList('assumed', assumptions, MOST_ASSUMPTIONS, style),
     ...labelled('cure', cure, style),
   ];
-}
-
-export function targetText(target: Target): string {
-  return describeTarget(target) + (target.detail ? ` (${target.detail})` : '');
 }
 
 type Paint = (text: string) => string;

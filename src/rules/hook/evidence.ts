@@ -4,7 +4,7 @@ import { formatDuration } from '../../kube/duration.js';
 import { valueAt } from '../../kube/fields.js';
 import { describeObject, describeRef } from '../../kube/object.js';
 import { groupBy } from '../../model/collections.js';
-import { describeTarget, link, type ChainLink, type Target } from '../../model/finding.js';
+import { describeWithDetail, link, type ChainLink, type Target } from '../../model/finding.js';
 import { listed } from '../../model/words.js';
 import type { Detection } from '../rule.js';
 
@@ -33,12 +33,7 @@ export function nameOf({ manifest }: ExaminedHook): string {
 }
 
 export function describeTargets(targets: readonly Target[]): string {
-  return listed(
-    targets.map((target) =>
-      [describeTarget(target), target.detail && `(${target.detail})`].filter(Boolean).join(' '),
-    ),
-    3,
-  );
+  return listed(targets.map(describeWithDetail), 3);
 }
 
 /** What the findings about a hook have in common. */

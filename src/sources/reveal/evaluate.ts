@@ -1,6 +1,7 @@
 import { formatPath, type FieldPath } from '../../kube/fields.js';
 import { BUILT_IN_KINDS } from '../../kube/kinds.js';
 import { groupOf } from '../../kube/object.js';
+import { unique } from '../../model/collections.js';
 import { ANY_ELEMENT, type Term } from '../templates/term.js';
 import { FUNCTIONS, isTruthy } from './functions.js';
 import { firstElements, inputIn, isGiven, isUnder, type World } from './world.js';
@@ -49,7 +50,7 @@ export function doubtsAbout(terms: Term[], world: World): Doubt[] {
 }
 
 function merged(values: unknown[]): Unknown {
-  return new Unknown([...new Set(values.flatMap((value) => (value instanceof Unknown ? value.doubts : [])))]);
+  return new Unknown(unique(values.flatMap((value) => (value instanceof Unknown ? value.doubts : []))));
 }
 
 function read(path: FieldPath, world: World): unknown {

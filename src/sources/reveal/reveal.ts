@@ -1,4 +1,5 @@
 /** Finds values under which a chart shows each of its HelmReleases and delete hooks. */
+import { unique } from '../../model/collections.js';
 import type { Assumed } from '../../model/release.js';
 import type { Failure } from '../charts/failure.js';
 import type { Term } from '../templates/term.js';
@@ -87,7 +88,7 @@ export async function reveal(job: Job, starts: Assumed[]): Promise<Revealed> {
 }
 
 function guardsOf(sites: Site[]): Term[] {
-  return [...new Set(sites.flatMap(({ guards }) => guards))];
+  return unique(sites.flatMap(({ guards }) => guards));
 }
 
 /** As many of the sites as one set of values can turn on. */
