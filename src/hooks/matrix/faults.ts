@@ -113,7 +113,7 @@ function at(target: Call, strike: Strike, times: number): Interference {
 }
 
 /** A fault that changes the cluster, and then lets the call go ahead. */
-function letThrough(change: (cluster: Parameters<Strike>[0]) => void): Strike {
+function letThrough(change: (cluster: Cluster) => void): Strike {
   return (cluster) => {
     change(cluster);
     return undefined;
