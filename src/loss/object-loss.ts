@@ -20,6 +20,7 @@ export function objectLoss(manifest: Manifest, scope: LossScope, deletion: Delet
   const orphans = deletion.propagation === 'orphan';
   const stake = orphans && holding.throughOwnerReferences ? 'nothing' : holding.holds;
   const liveClaims = liveClaimsLostWith(object, scope.live ?? [], orphans);
+  if (stake === 'nothing' && liveClaims.length === 0) return NO_LOSS;
   const deletes = `${deletion.actor} deletes ${describeObject(object)}`;
   const location = manifest.locate(holding.field ?? ['kind']);
 
@@ -37,7 +38,7 @@ export function objectLoss(manifest: Manifest, scope: LossScope, deletion: Delet
     const owns = `${deletes}, which owns ${listed(liveClaims.map(describeTarget), 3)}.`;
     return lossOf(liveClaims, { stake: 'data', chain: [link(owns, location)], predatesRelease: false });
   }
-  return stake === 'unknown' ? lossOfUnknownKind(manifest, holding, link(`${deletes}.`, location)) : NO_LOSS;
+  return lossOfUnknownKind(manifest, holding, link(`${deletes}.`, location));
 }
 
 function lossOf(targets: Target[], facts: Omit<Loss, 'target' | 'assumptions'>): LossReport {
@@ -97,6 +98,7 @@ function bystandersOf(manifest: Manifest, scope: LossScope, deletion: Deletion):
       .filter(
         (other) => other !== manifest && !deletion.madeAlong?.has(other) && scope.coexist(manifest, other),
       )
+      .slice(0, 1)
       .map((other) => link(message(describeObject(other.object)), other.locate(['kind'])));
   const defined = kindDefinedBy(object);
   const inside = [

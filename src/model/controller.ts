@@ -8,9 +8,9 @@ import type { SourceOptions } from './options.js';
 export interface Controller {
   /** `1.5.0`. Undefined when unknown, which counts as the latest. */
   version?: string;
-  versionLocation?: Location;
+  /** Finding a line in Flux's large manifests is slow, and seldom needed. */
+  locateVersion?: () => Location | undefined;
   featureGates: Record<string, boolean>;
-  gatesLocation?: Location;
 }
 
 export const UNKNOWN_CONTROLLER: Controller = { featureGates: {} };
@@ -33,8 +33,7 @@ export function withOverrides(detected: Controller, options: SourceOptions, conf
   const gates = { ...config.controller.featureGates, ...options.featureGates };
   return {
     ...detected,
-    ...(version === undefined ? {} : { version, versionLocation: undefined }),
-    ...('DefaultToRetryOnFailure' in gates ? { gatesLocation: undefined } : {}),
+    ...(version === undefined ? {} : { version, locateVersion: undefined }),
     featureGates: { ...detected.featureGates, ...gates },
   };
 }

@@ -56,7 +56,7 @@ export function createContext(input: Input): {
     apiVersions: once(() => apiVersionsOf(input, context)),
     helmVersion: once(() => helmVersion(run.signal)),
     open: (place) => {
-      const chart = opened.get(place.path) ?? readWithLocalDependencies(place);
+      const chart = opened.get(place.path) ?? readWithLocalDependencies(place, run.memo);
       opened.set(place.path, chart);
       return chart;
     },

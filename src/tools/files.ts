@@ -1,3 +1,4 @@
+import { isAscii } from 'node:buffer';
 import { randomUUID } from 'node:crypto';
 import { chmodSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { isAbsolute, relative, sep } from 'node:path';
@@ -7,7 +8,13 @@ import { LIMITS } from '../model/limits.js';
 
 /** Text in UTF-8 or UTF-16, without its byte order mark and with LF line ends. */
 export function decodeText(bytes: Uint8Array): string {
-  const text = new TextDecoder(encodingOf(bytes)).decode(bytes);
+  // Most files are plain ASCII, which needs no decoding.
+  const buffer = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
+  const encoding = encodingOf(bytes);
+  const text =
+    encoding === 'utf-8' && isAscii(buffer)
+      ? buffer.toString('latin1')
+      : new TextDecoder(encoding).decode(bytes);
   return text.includes('\r') ? text.replace(/\r\n?/g, '\n') : text;
 }
 

@@ -1,4 +1,5 @@
 import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { MachineError } from '../model/errors.js';
@@ -16,13 +17,10 @@ function create(): string {
   }
 }
 
-function remove(folder: string): void {
-  rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
-  open.delete(folder);
-}
+const REMOVAL = { recursive: true, force: true, maxRetries: 3 };
 
 // Covers Ctrl-C, which ends the process while `use` is still running.
-process.once('exit', () => open.forEach(remove));
+process.once('exit', () => open.forEach((folder) => rmSync(folder, REMOVAL)));
 
 /** A private, empty folder that is removed when the process ends. */
 export function lastingScratch(): string {
@@ -37,6 +35,7 @@ export async function withScratch<Result>(use: (folder: string) => Promise<Resul
   try {
     return await use(folder);
   } finally {
-    remove(folder);
+    await rm(folder, REMOVAL);
+    open.delete(folder);
   }
 }

@@ -93,9 +93,8 @@ describe('helm-controller', () => {
       '1.6.1',
     ],
   ])('is read from %s', async (_, files, expected) => {
-    const { version, featureGates, gatesLocation, lineAt } = await detect(files);
+    const { version, featureGates } = await detect(files);
     expect([version, featureGates]).toEqual([expected, { OOMWatch: true, DefaultToRetryOnFailure: true }]);
-    expect(lineAt(gatesLocation)).toContain(GATE);
   });
 
   it("does not get another controller's gates, and takes the last word on its own", async () => {

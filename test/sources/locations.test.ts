@@ -153,6 +153,39 @@ data:
     expect(answered).toBeGreaterThan(100);
   });
 
+  it('finds list items and lines of a script by indentation, as the parser does', () => {
+    const leaf = fc.constantFrom('x', 'a: b', 'one\ntwo\n', '- a\nb: c\n', 1, null);
+    const { node } = fc.letrec((tie) => ({
+      node: fc.oneof(
+        { maxDepth: 4 },
+        leaf,
+        fc.array(tie('node'), { maxLength: 3 }),
+        fc.dictionary(fc.constantFrom('a', 'b'), tie('node')),
+      ),
+    }));
+    const pathsIn = (value) => [
+      [],
+      ...Object.entries(typeof value === 'object' ? (value ?? {}) : {}).flatMap(([key, child]) =>
+        pathsIn(child).map((path) => [Array.isArray(value) ? Number(key) : key, ...path]),
+      ),
+    ];
+    const answered = { items: 0, scripts: 0 };
+    const property = fc.property(node, fc.boolean(), (spec, indentSeq) => {
+      const text = stringify({ spec, last: 1 }, { indentSeq, aliasDuplicateObjects: false });
+      const [{ lineOf }] = parseYaml(text, 'a');
+      for (const path of pathsIn({ spec })) {
+        for (const lineInValue of [undefined, 1]) {
+          const line = plainLineOf(text.split('\n'), path, lineInValue);
+          if (line === undefined) continue;
+          expect(line).toBe(lineOf(path, lineInValue));
+          if (path.includes(0)) answered[lineInValue ? 'scripts' : 'items']++;
+        }
+      }
+    });
+    fc.assert(property, { numRuns: 300 });
+    expect(Math.min(answered.items, answered.scripts)).toBeGreaterThan(20);
+  });
+
   it('neither throws nor hangs on any text, and solves only what then holds', () => {
     const words = [
       '{{',

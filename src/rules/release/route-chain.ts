@@ -73,7 +73,7 @@ function ignoredStrategy({ release, controller }: ReleaseEvidence, { attempt }: 
   }
   if (hasStrategies(controller)) return [];
   const message = `RetryOnFailure is ignored: helm-controller v${controller.version ?? ''} has no strategy, which came in v1.4.`;
-  return [link(message, controller.versionLocation ?? release.manifest.locate(path))];
+  return [link(message, controller.locateVersion?.() ?? release.manifest.locate(path))];
 }
 
 function remediationLink(release: Release, route: Route): ChainLink {

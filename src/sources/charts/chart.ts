@@ -3,6 +3,7 @@ import { InputError } from '../../model/errors.js';
 import type { Gap } from '../../model/finding.js';
 import type { Location } from '../../model/manifest.js';
 import type { RenderedChart } from '../../model/release.js';
+import type { Memo } from '../../model/run.js';
 import { fileError } from '../../tools/files.js';
 import { readArchive } from './archive.js';
 import type { TemplateLine } from './failure.js';
@@ -34,12 +35,12 @@ const READ_BY_HELM = /^(charts\/[^/]+\/)*(templates\/|crds\/|(Chart|requirements
 const PACKAGED_SUBCHART = /^(charts\/[^/]+\/)*charts\/[^/]+\.tgz$/;
 
 /** Throws an InputError if the chart cannot be read, or is past a limit. */
-export async function readChart(place: ChartPlace, budget: SizeBudget): Promise<Chart> {
+export async function readChart(place: ChartPlace, budget: SizeBudget, memo: Memo): Promise<Chart> {
   const { path, bound } = place;
   const { isFolder, size } = inspect(path);
   if (size > budget.bytesLeft) throw budget.refusal();
   const own = isFolder
-    ? readChartFolder(path, bound, budget)
+    ? await readChartFolder(path, bound, budget, memo)
     : await readArchive(readFileSync(path), path, budget);
   const origin = place.origin === 'tree' && !isFolder ? 'vendored' : place.origin;
   const chart = withFiles(

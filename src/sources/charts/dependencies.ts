@@ -1,6 +1,7 @@
 import { basename, dirname, resolve } from 'node:path';
 import type { Gap } from '../../model/finding.js';
 import { InputError } from '../../model/errors.js';
+import { noMemo, type Memo } from '../../model/run.js';
 import { gapFrom, type Context } from '../context.js';
 import { fetchDependency } from '../remote/fetch-chart.js';
 import { readChart, withFiles, type Chart, type ChartPlace } from './chart.js';
@@ -14,12 +15,12 @@ const LOCAL = 'file://';
 type Supply = (dependency: Dependency, declaredIn: ChartFile) => Promise<Chart | Gap | undefined>;
 
 /** The chart with the `file://` dependencies that its `charts/` folder lacks. */
-export function readWithLocalDependencies(place: ChartPlace): Promise<Chart> {
+export function readWithLocalDependencies(place: ChartPlace, memo: Memo = noMemo): Promise<Chart> {
   const budget = new SizeBudget(place.path);
 
   async function read(path: string, above: string[]): Promise<Chart> {
     if (above.includes(path)) throw new InputError('its dependencies form a loop', { file: path });
-    const chart = await readChart({ ...place, path }, budget);
+    const chart = await readChart({ ...place, path }, budget, memo);
     // Most charts have none, and are spared the parsing.
     if (!declarationsOf(chart).some((file) => file.read().includes(LOCAL))) return chart;
     return supplied(chart, async ({ repository }, { source }) => {

@@ -1,8 +1,9 @@
-import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, realpathSync, statSync, type Stats } from 'node:fs';
 import { join } from 'node:path';
 import ignore from 'ignore';
 import { compareText } from '../../model/collections.js';
 import { InputError } from '../../model/errors.js';
+import type { Memo } from '../../model/run.js';
 import { fileError, isInside, readText } from '../../tools/files.js';
 import { digestOf, type ChartFile, type SizeBudget } from './file.js';
 
@@ -16,10 +17,46 @@ export function linkTarget(path: string, bound: string): string {
 }
 
 /** The files that Helm would load from a chart's folder. Their contents stay on the disk. */
-export function readChartFolder(top: string, bound: string, budget: SizeBudget): ChartFile[] {
+export async function readChartFolder(
+  top: string,
+  bound: string,
+  budget: SizeBudget,
+  memo: Memo,
+): Promise<ChartFile[]> {
+  const found = listChartFolder(top, bound, budget);
+  const hashAll = (): Promise<string[]> =>
+    Promise.resolve(found.map(({ source }) => digestOf(contentOf(source))));
+  // As in git's index, a file whose inode and times are the same is not read again.
+  const stamps = found.map(({ source, stats }) => [
+    source,
+    stats.ino,
+    stats.size,
+    stats.mtimeMs,
+    stats.ctimeMs,
+  ]);
+  const isSettled = found.every(({ stats }) => Date.now() - stats.ctimeMs > COARSEST_TIMESTAMP_MS);
+  const digests = await (isSettled ? memo(['file digests', stamps], hashAll) : hashAll());
+  return found.map(({ name, source }, index) => ({
+    name,
+    source,
+    digest: digests[index] ?? '',
+    read: () => contentOf(source),
+  }));
+}
+
+/** A file that changed more recently than this could change again and keep its times. */
+const COARSEST_TIMESTAMP_MS = 2000;
+
+interface FoundFile {
+  name: string;
+  source: string;
+  stats: Stats;
+}
+
+function listChartFolder(top: string, bound: string, budget: SizeBudget): FoundFile[] {
   const isIgnored = helmIgnore(top, bound);
 
-  function filesIn(folder: string, prefix: string, above: string[]): ChartFile[] {
+  function filesIn(folder: string, prefix: string, above: string[]): FoundFile[] {
     if (above.includes(folder)) throw new InputError('its links form a loop', { file: join(top, prefix) });
     budget.spend(0);
     const entries = reading(folder, () => readdirSync(folder, { withFileTypes: true }));
@@ -34,15 +71,14 @@ export function readChartFolder(top: string, bound: string, budget: SizeBudget):
         if (stats.isDirectory()) return filesIn(source, `${name}/`, [...above, folder]);
         if (!stats.isFile()) return [];
         budget.spend(stats.size);
-        return [fileOnDisk(name, source)];
+        return [{ name, source, stats }];
       });
   }
   return filesIn(top, '', []);
 }
 
-function fileOnDisk(name: string, source: string): ChartFile {
-  const read = (): Buffer => reading(source, () => readFileSync(source));
-  return { name, source, digest: digestOf(read()), read };
+function contentOf(file: string): Buffer {
+  return reading(file, () => readFileSync(file));
 }
 
 function reading<Result>(path: string, read: () => Result): Result {

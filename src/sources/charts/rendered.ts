@@ -86,8 +86,7 @@ function locators(chart: Chart, document: Document): (index: number) => Manifest
   const file = chart.files.get(document.template);
   const sourceLines = once(() => (file ? textOf(file).split('\n') : []));
   return (index) => (path, lineInValue) => {
-    const plain =
-      isOneObject() && lineInValue === undefined ? plainLineOf(outputLines(), path ?? []) : undefined;
+    const plain = isOneObject() ? plainLineOf(outputLines(), path ?? [], lineInValue) : undefined;
     const printed = plain ?? inOutput()[index]?.locate(path, lineInValue)?.line ?? 1;
     const line = document.lines[printed - 1] ?? document.lines.at(-1) ?? 1;
     const isSecret = document.objects[index]?.kind === 'Secret';

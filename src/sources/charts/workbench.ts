@@ -27,8 +27,9 @@ export function withWorkbench<Result>(
   options: WorkbenchOptions,
   use: (render: Render) => Promise<Result>,
 ): Promise<Result> {
-  return onFreeCore(() =>
-    withScratch((folder) => {
+  // Removing the folder waits on the disk, so it holds no core.
+  return withScratch((folder) =>
+    onFreeCore(() => {
       options.signal?.throwIfAborted();
       return use(renderer(chart, folder, options));
     }),

@@ -31,7 +31,7 @@ export interface EntryPoint {
 
 /** The folders that `flux bootstrap` has written to, and those that a FluxInstance syncs. */
 export async function declaredEntryPoints(survey: Survey): Promise<EntryPoint[]> {
-  const found = await survey.search(/\bFluxInstance\b|^ +instance:$/m);
+  const found = await survey.search(/FluxInstance\b| instance:$/m);
   const candidates = [...found.flatMap(({ manifests }) => manifests), ...instancesInValuesFiles(survey)];
   const instances = candidates.flatMap((instance): EntryPoint[] => {
     const path = stringAt(instanceSpecOf(instance)?.value, 'sync', 'path');

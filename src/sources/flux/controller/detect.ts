@@ -17,7 +17,7 @@ import { instanceSpecOf } from './instance.js';
 /** One way in which the repository installs helm-controller. */
 interface Installation {
   /** Of Flux as a whole: a version or a range. */
-  flux?: { version: string; location?: Location };
+  flux?: { version: string; locate: () => Location | undefined };
   /** Values in which the controller's arguments and image may lie, at any depth. */
   settings: Written[];
 }
@@ -86,7 +86,7 @@ function patchedIn(edits: readonly Edit[]): Written[] {
 }
 
 function versionAt({ value, locate }: Written): Installation['flux'] {
-  return typeof value === 'string' ? { version: value, location: locate() } : undefined;
+  return typeof value === 'string' ? { version: value, locate } : undefined;
 }
 
 function byInstance(manifest: Manifest): Installation[] {
@@ -140,7 +140,7 @@ function byBase(stage: Stage): Installation[] {
   if (!remote && !placeholder) return [];
   const version = /(?:ref=|version=|download\/)(v\d[\w.-]*)/.exec(remote?.url ?? '')?.[1];
   const layers = placeholder?.above ?? [...stage.layers.values()].reverse();
-  const flux = version === undefined ? undefined : { version, location: remote?.location };
+  const flux = version === undefined ? undefined : { version, locate: () => remote?.location };
   return [{ flux, settings: patchedIn(layers.flatMap((layer) => layer.edits())) }];
 }
 
@@ -158,18 +158,17 @@ async function read({ flux, settings }: Installation): Promise<Controller> {
   if (flux) {
     const { controllerOfFlux } = await import('./versions.js');
     controller.version = controllerOfFlux(flux.version);
-    if (controller.version !== undefined) controller.versionLocation = flux.location;
+    if (controller.version !== undefined) controller.locateVersion = flux.locate;
   }
   const strings = settings.flatMap(stringsIn);
   for (const [index, { value, locate }] of strings.entries()) {
     const text = String(value);
     const version = IMAGE.exec(text)?.[1];
-    if (version !== undefined) Object.assign(controller, { version, versionLocation: locate() });
+    if (version !== undefined) Object.assign(controller, { version, locateVersion: locate });
     // The flag may be repeated, and its value may be the next argument.
     const isGates = text.startsWith('--feature-gates=') || strings[index - 1]?.value === '--feature-gates';
     for (const [, gate = '', state = ''] of isGates ? text.matchAll(/\b([A-Z]\w+) *= *(\w+)/g) : []) {
       controller.featureGates[gate] = /^(1|t|true)$/i.test(state);
-      if (gate === 'DefaultToRetryOnFailure') controller.gatesLocation = locate();
     }
   }
   return controller;
