@@ -14,7 +14,7 @@ import { matrixOf } from '../rules/hook/matrix.js';
 import { judge, type Verdict } from '../rules/rule.js';
 import { rendersIn, type Render } from './hook-renders.js';
 
-export interface JudgedHooks {
+interface JudgedHooks {
   hooks: ExaminedHook[];
   verdicts: Verdict<ExaminedHook>[];
   gaps: Gap[];

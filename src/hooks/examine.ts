@@ -26,7 +26,7 @@ export interface ExaminedHook extends Examination {
   permissions: Permissions;
 }
 
-export interface HookContext {
+interface HookContext {
   run: Run;
   release?: Release;
   /** Objects apart from the chart, among which its ServiceAccount and roles may be. */

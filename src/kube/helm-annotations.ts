@@ -4,7 +4,7 @@ import { annotationsOf, type KubeObject } from './object.js';
 export const HOOK = 'helm.sh/hook';
 export const HOOK_WEIGHT = 'helm.sh/hook-weight';
 export const HOOK_DELETE_POLICY = 'helm.sh/hook-delete-policy';
-export const RESOURCE_POLICY = 'helm.sh/resource-policy';
+const RESOURCE_POLICY = 'helm.sh/resource-policy';
 
 function listIn(object: KubeObject, annotation: string): string[] {
   const words = (annotationsOf(object)[annotation] ?? '').split(',');

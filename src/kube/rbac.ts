@@ -19,7 +19,7 @@ export interface Account {
 }
 
 /** `unknown`: only a role that is not among the objects could allow it. */
-export type Permission = 'allowed' | 'denied' | 'unknown';
+type Permission = 'allowed' | 'denied' | 'unknown';
 
 export function isRbac(object: KubeObject): boolean {
   return groupOf(object) === 'rbac.authorization.k8s.io';

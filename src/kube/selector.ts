@@ -10,7 +10,7 @@ export interface Requirement {
 }
 
 /** Picks what meets every requirement, so the empty selector picks everything. */
-export type Selector = readonly Requirement[];
+type Selector = readonly Requirement[];
 
 const NAME = /^[a-z0-9]([\w.-]{0,61}[a-z0-9])?$/i;
 const PREFIX = /^[a-z0-9]([a-z0-9.-]{0,251}[a-z0-9])?$/;
@@ -60,12 +60,12 @@ function isValid(requirement: Requirement | undefined): requirement is Requireme
   return requirement.values.every((value) => (isNumeric ? /^\d+$/.test(value) : isLabelValue(value)));
 }
 
-export function isLabelKey(key: string): boolean {
+function isLabelKey(key: string): boolean {
   const slash = key.indexOf('/');
   return NAME.test(key.slice(slash + 1)) && (slash < 0 || PREFIX.test(key.slice(0, slash)));
 }
 
-export function isLabelValue(value: string): boolean {
+function isLabelValue(value: string): boolean {
   return value === '' || NAME.test(value);
 }
 

@@ -26,7 +26,7 @@ export interface ReleaseState {
   requeuedBy?: 'remediation' | 'error';
 }
 
-export type Decision =
+type Decision =
   | { next: Action; after: 'nothing' | 'retry-interval' | 'backoff' }
   | { next: 'ready' }
   | { next: 'stalled'; reason: StallReason };

@@ -35,7 +35,7 @@ function droppedKeys(before: KubeObject, after: KubeObject): string[] {
   return [`The new ${after.kind} lacks the ${dropped.length > 1 ? 'keys' : 'key'} ${listed(dropped, 5)}.`];
 }
 
-export function claimTemplateNames(statefulSet: KubeObject): string[] {
+function claimTemplateNames(statefulSet: KubeObject): string[] {
   const templates = listAt(statefulSet, 'spec', 'volumeClaimTemplates');
   return templates.flatMap((template) => stringAt(template, 'metadata', 'name') ?? []);
 }

@@ -2,7 +2,7 @@ import type { KubeClient } from './kube-client.js';
 import type { Progress } from './run.js';
 
 /** Taken by every library function. */
-export interface CommonOptions {
+interface CommonOptions {
   /** What relative paths start from, in options and in results. Default: the process's. */
   cwd?: string;
   /** A config file. Default: `holdfast.yaml`, if there is one. */

@@ -6,7 +6,7 @@ import { LIMITS } from './limits.js';
 import { boundedSyntax } from './yaml-tokens.js';
 import { quickReader } from './yaml-quick.js';
 
-export interface YamlDocument {
+interface YamlDocument {
   value: unknown;
   /** The line (from 1) of the field, or of its nearest ancestor that is written down. */
   lineOf: (path?: FieldPath, lineInValue?: number) => number;

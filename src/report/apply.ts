@@ -43,7 +43,7 @@ export function outcomeText(result: ApplyResult, plan: ApplyResult, style: TextS
 }
 
 /** One object: what happens to it, and below that why. */
-export function changeLines(change: ObjectChange, style: TextStyle): string[] {
+function changeLines(change: ObjectChange, style: TextStyle): string[] {
   const { subject, action, outcome, immutableFields, reasons, help, notes } = change;
   const { palette } = style;
   const [word, colour] =

@@ -18,7 +18,7 @@ import type { Lineage } from './releases/lineage.js';
 import { unseenGap } from './reveal/describe.js';
 import { NOTHING_ASSUMED } from './reveal/world.js';
 
-export interface LoneChart {
+interface LoneChart {
   path: string;
   /** The user gave this very path. */
   isNamed: boolean;

@@ -8,7 +8,7 @@ import { endpointOf } from './api/endpoint.js';
 import { hasReason, KindNotServedError, StatusError, UnreachableError } from './api/errors.js';
 import { Transport, type ApiRequest } from './api/transport.js';
 
-export interface ListOptions {
+interface ListOptions {
   /** Default: every namespace. */
   namespace?: string;
   labelSelector?: string;
@@ -17,19 +17,19 @@ export interface ListOptions {
   metadataOnly?: boolean;
 }
 
-export interface WriteOptions {
+interface WriteOptions {
   /** Default: `holdfast`. */
   fieldManager?: string;
   dryRun?: boolean;
 }
 
-export interface PatchOptions extends WriteOptions {
+interface PatchOptions extends WriteOptions {
   /** Default: `merge`. */
   type?: 'merge' | 'json' | 'strategic-merge';
   subresource?: string;
 }
 
-export interface DeleteOptions {
+interface DeleteOptions {
   /** Default: `Background`, as in kubectl. */
   propagation?: 'Orphan' | 'Background' | 'Foreground';
   /** The delete is refused with a Conflict unless these still hold. */

@@ -38,7 +38,7 @@ export function recordSelector(releaseName?: string): string {
   return releaseName === undefined ? 'owner=helm' : `owner=helm,name=${releaseName}`;
 }
 
-export function recordSecretName(releaseName: string, revision: number): string {
+function recordSecretName(releaseName: string, revision: number): string {
   return `sh.helm.release.v1.${releaseName}.v${revision}`;
 }
 

@@ -3,7 +3,7 @@ import type { Release } from '../model/release.js';
 import type { Action, Attempt } from '../model/simulation.js';
 
 /** What the flags of an action depend on, besides the HelmRelease. */
-export interface FlagContext {
+interface FlagContext {
   helm: 3 | 4;
   timeoutSeconds: number;
   /** Whether the revision that the action starts from was applied on the server. */

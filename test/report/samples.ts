@@ -1,6 +1,6 @@
 /** Reports built by hand, so that each format is tried on shapes that no example has. */
 
-export const release = (name) => ({
+const release = (name) => ({
   apiVersion: 'helm.toolkit.fluxcd.io/v2',
   kind: 'HelmRelease',
   name,

@@ -9,7 +9,7 @@ import { provisionVolumes } from './control-plane-volumes.js';
 const NODE = 'stand-in';
 
 /** On a pod: the seconds that pass before it starts. */
-export const START_DELAY = 'stand-in/start-delay';
+const START_DELAY = 'stand-in/start-delay';
 
 /**
  * Stands in for a scheduler, a kubelet and a volume provisioner, until the cluster stops.

@@ -10,7 +10,7 @@ import { planObject } from './plan.js';
 import { stepFor, type Step } from './step.js';
 import { targetsOf } from './targets.js';
 
-export interface RunOptions {
+interface RunOptions {
   dryRun: boolean;
   onPlan?: (plan: ApplyResult) => void | Promise<void>;
   onProgress?: (progress: Progress) => void;

@@ -12,7 +12,7 @@ import { reasonsIn, stepFor, type Step } from './step.js';
 const MOST_REPLANS = 3;
 
 /** What follows a step's replace, or stands in for one: for `apply`, the server-side apply. */
-export type Write = (step: Step, context: ApplyContext) => Promise<void>;
+type Write = (step: Step, context: ApplyContext) => Promise<void>;
 
 /** Does what was planned for one object. A failure is part of the result. */
 export async function carryOut(

@@ -40,7 +40,7 @@ function isCurrent(owner: Owner, { fieldManager }: Author): boolean {
 }
 
 /** `kubectl scale` also goes by `kubectl`, but writes to a subresource. */
-export function isPredecessor(owner: Owner, author: Author): boolean {
+function isPredecessor(owner: Owner, author: Author): boolean {
   const isListed = author.predecessors.some(
     ({ manager, operation }) => manager === owner.manager && operation === owner.operation,
   );

@@ -5,7 +5,7 @@ import { attempt, hasReason, isApiError } from '../../tools/api/errors.js';
 import { clusterIpsOf, nodePortsOf, withoutHeldNodePorts } from './service-addresses.js';
 import { reasonsIn } from './step.js';
 
-export interface Rehearsal {
+interface Rehearsal {
   /** Why the replace would not get through. */
   obstacles: string[];
   /** Why it might not, where no dry run can tell. */

@@ -29,7 +29,7 @@ const MOST_CONFLICTS = 5;
 const PATIENCE_SECONDS = 10;
 
 /** A replace that did not get through. Its message says what state that leaves. */
-export class ReplaceError extends InputError {}
+class ReplaceError extends InputError {}
 
 /** Gives the new object, or `changed` if the old one is no longer as it was judged and nothing was done. */
 export async function replace(

@@ -82,7 +82,7 @@ const HONOURED: Shape = {
 /** The fields that say where a release is and how it is uninstalled. No other matters to `undeploy`. */
 const UNINSTALL_FIELDS = ['kubeConfig', 'serviceAccountName', 'storageNamespace', 'uninstall'];
 
-export interface SpecFault {
+interface SpecFault {
   path: FieldPath;
   message: string;
 }

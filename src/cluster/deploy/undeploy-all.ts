@@ -13,7 +13,7 @@ import { blankResult, NOTHING_WRITTEN, refusedFor } from './results.js';
 import type { Session, Work } from './session.js';
 import { endOf } from './stop.js';
 
-export interface PlannedRemoval {
+interface PlannedRemoval {
   work: Work;
   result: UndeployedRelease;
 }

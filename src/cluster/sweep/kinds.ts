@@ -7,8 +7,7 @@ import type { ServedKinds } from '../../tools/api/discovery.js';
 import { attempt, isApiError } from '../../tools/api/errors.js';
 
 /** `absent`: the cluster says that it has no such kind. `unknown`: it could not be asked. */
-export type Resolution =
-  { status: 'served'; kind: KindInfo } | { status: 'absent' | 'unknown'; reason: string };
+type Resolution = { status: 'served'; kind: KindInfo } | { status: 'absent' | 'unknown'; reason: string };
 
 /** `deployments.apps`, or `secrets` in the core group. */
 export function resourceOf(kind: KindInfo): string {

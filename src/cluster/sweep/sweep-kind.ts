@@ -10,7 +10,7 @@ import { attempt, hasReason, isApiError, isTransient, type ApiError } from '../.
 import { resourceOf } from './kinds.js';
 import { DEFAULT_TIMEOUT_SECONDS, wholeNameMatcher, type Selection } from './selection.js';
 
-export type KindSweep = Pick<SweepResult, 'deleted' | 'alreadyGone' | 'left' | 'unchecked'>;
+type KindSweep = Pick<SweepResult, 'deleted' | 'alreadyGone' | 'left' | 'unchecked'>;
 
 interface Job extends Selection {
   api: Api;

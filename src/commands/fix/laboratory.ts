@@ -26,7 +26,7 @@ export interface Original {
   files: SourceFiles;
 }
 
-export interface CopyLaboratory extends Laboratory<Examination> {
+interface CopyLaboratory extends Laboratory<Examination> {
   /** An audit of the copy, told as if it were of the tree itself. */
   report: (result: Examination) => Report;
 }

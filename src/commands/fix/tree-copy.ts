@@ -15,7 +15,7 @@ import { FOREIGN_FOLDERS } from '../../sources/charts/folder.js';
 import { isInside } from '../../tools/files.js';
 
 /** A copy of the audited tree, at the same path below a scratch folder. */
-export interface TreeCopy {
+interface TreeCopy {
   /** Where a path of the tree, or a folder above it, is in the copy. Any other path stays as it is. */
   pathInCopy: (path: string) => string;
   originalPath: (path: string) => string;

@@ -10,7 +10,7 @@ const BASELINE_VERSION = 1;
 export const DEFAULT_BASELINE = 'holdfast-baseline.json';
 
 /** Only the fingerprint is matched. The rest lets a reviewer read the file. */
-export interface BaselineEntry {
+interface BaselineEntry {
   /** Which command's report it came from. Each command rewrites only its own entries. */
   command: string;
   rule: string;

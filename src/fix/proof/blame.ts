@@ -13,7 +13,7 @@ export interface Blame {
   forFile: (file: string | undefined) => Repair[];
 }
 
-export interface Sides {
+interface Sides {
   before: Snapshot;
   after: Snapshot;
   /** Turns a path in the copy into the one that it stands for. */

@@ -13,7 +13,7 @@ export interface Trial<Evidence> {
   evidence: Evidence;
 }
 
-export interface Proved<Evidence> {
+interface Proved<Evidence> {
   accepted: Repair[];
   refusals: Refusal[];
   /** From the trial of exactly the accepted repairs. */

@@ -7,7 +7,7 @@ import { originOfLine } from '../yaml/behind-action.js';
 import { scalarView } from '../yaml/scalar-view.js';
 import { nodesAtLine } from '../yaml/written-at.js';
 
-export interface FoundScript {
+interface FoundScript {
   view: View;
   /** Whether the line of a finding is the line of its call. If not, all that is known is the script. */
   hasExactLines: boolean;

@@ -24,7 +24,7 @@ export function kubectlCall(node: SyntaxNode | undefined): KubectlCall | undefin
   return verb === undefined ? undefined : { command: node, verb, args, viaXargs };
 }
 
-export function hasFlag({ args }: KubectlCall, ...flags: string[]): boolean {
+function hasFlag({ args }: KubectlCall, ...flags: string[]): boolean {
   return args.some(({ text }) => flags.some((flag) => text.includes(flag)));
 }
 

@@ -7,7 +7,7 @@ import { finalCheck, recordDefinition, replayDefinition } from './pattern.js';
 import { descendants, isCleanExit, isCommand, isMessage, setsOption } from './shell-tree.js';
 import { rewriteStatements } from './statements.js';
 
-export interface RewriteRequest {
+interface RewriteRequest {
   /** What the findings ask of the call in this range of the view. */
   aimsAt: (start: number, end: number) => Aim[];
   /** The arguments that the shell is started with, which may hold `-e`. */

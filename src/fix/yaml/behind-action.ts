@@ -9,7 +9,7 @@ import { fileView, type View } from '../text/view.js';
 import { definitionsIn, templateView } from './template-view.js';
 
 /** Where the text that an action prints is written: a whole view, or the field of it at `path`. */
-export interface Origin {
+interface Origin {
   view: View;
   path?: FieldPath;
 }

@@ -15,7 +15,7 @@ export function withoutActions(text: string): string {
 }
 
 /** The width that an action such as `toYaml . | nindent 4` indents its output by. */
-export function outputIndent({ body }: GoAction): number | undefined {
+function outputIndent({ body }: GoAction): number | undefined {
   const [, width] = /\bn?indent\s+(\d+)/.exec(body) ?? [];
   return width === undefined ? undefined : Number(width);
 }

@@ -21,7 +21,7 @@ const VERBS: Record<Verb, (session: Session) => void | Promise<void>> = {
   'api-resources': apiResources,
 };
 
-export interface Invocation {
+interface Invocation {
   args: readonly string[];
   site?: Site;
   /** `KUBECONFIG` is set. */

@@ -5,7 +5,7 @@ import type { ImmutableField, RefusedChange, Update } from './field.js';
 import { IMMUTABLE_FIELDS } from './table.js';
 
 /** An entry of `details.causes` in the Status of a 422. */
-export interface RefusalCause {
+interface RefusalCause {
   field?: string;
   message?: string;
 }

@@ -29,7 +29,9 @@ export function badge(tone: Tone, text: string): Markup {
 
 /** A sentence, with what it has in backticks as code. */
 export function prose(text: string): Content {
-  return splitAtCode(oneLine(text)).map((part, index) => (index % 2 === 1 ? markup`<code>${part}</code>` : part));
+  return splitAtCode(oneLine(text)).map((part, index) =>
+    index % 2 === 1 ? markup`<code>${part}</code>` : part,
+  );
 }
 
 export function placeOf(location: Partial<Location>): Content {
@@ -39,11 +41,12 @@ export function placeOf(location: Partial<Location>): Content {
 /** The place, over the source line where that may be shown. */
 export function source(location: Partial<Location>): Content {
   const { file, line, excerpt } = location;
-  const quote = excerpt && markup`<pre><span class="line-number">${line}</span><code>${excerpt.trim()}</code></pre>`;
+  const quote =
+    excerpt && markup`<pre><span class="line-number">${line}</span><code>${excerpt.trim()}</code></pre>`;
   return file && markup`<div class="source">${placeOf(location)}${quote}</div>`;
 }
 
-export interface Card {
+interface Card {
   id?: string;
   tone: Tone;
   label: string;

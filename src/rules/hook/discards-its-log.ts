@@ -6,7 +6,7 @@ import type { Detection, Rule } from '../rule.js';
 import { about, isEditable, nameOf, type ExaminedHook } from './evidence.js';
 
 /** Less than this is gone before anyone has come to look. */
-export const SHORTEST_USEFUL_TTL = 3600;
+const SHORTEST_USEFUL_TTL = 3600;
 
 export const discardsItsLog: Rule<ExaminedHook> = {
   id: 'hook-discards-its-log',

@@ -13,7 +13,7 @@ export const RETRY_IN_PLACE =
   'Set strategy.name: RetryOnFailure under both install and upgrade. A failure is then retried in place, ' +
   'with no rollback and no clean slate.';
 
-export type Cure =
+type Cure =
   | { kind: 'retry-in-place' }
   /** `reason` says why RetryOnFailure does not fit, and each of `options` is a cure that does. */
   | { kind: 'manual'; reason: string; options: string[] };

@@ -18,7 +18,7 @@ import { withinScope, type Scope } from './clusters/scope.js';
 import { isKustomizationFile, Survey, textOf } from './clusters/survey.js';
 import { fluxTrees } from './clusters/trees.js';
 
-export interface BuildInput {
+interface BuildInput {
   root: string;
   /** The YAML files under the given paths, outside charts. */
   files: string[];

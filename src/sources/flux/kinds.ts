@@ -7,7 +7,7 @@ export { isFluxKustomization };
 
 export const FLUX_NAMESPACE = 'flux-system';
 
-export function isArtifactGenerator(object: KubeObject): boolean {
+function isArtifactGenerator(object: KubeObject): boolean {
   return groupKindOf(object) === 'ArtifactGenerator.source.extensions.fluxcd.io';
 }
 

@@ -12,7 +12,7 @@ import { REQUESTS_AT_ONCE } from '../../tools/live-reader.js';
 const SECRETS = { apiVersion: 'v1', kind: 'Secret' };
 
 /** An error is a refusal or a damaged record, and undefined means that Helm stores none. */
-export type Stored = RenderedChart | InputError | undefined;
+type Stored = RenderedChart | InputError | undefined;
 
 /** The latest revision of each release that Helm stores. Only the records that are asked for are downloaded. */
 export class StoredReleases {

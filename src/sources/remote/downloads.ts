@@ -13,7 +13,7 @@ import { withRetries } from './retry.js';
 import { HELP, Unavailable, withoutCredentials, type Access } from './unavailable.js';
 
 /** Something remote that comes as one gzip file. */
-export interface Download {
+interface Download {
   /** `chart db 1.x from https://charts.example.com` */
   what: string;
   url: string;

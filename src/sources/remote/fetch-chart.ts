@@ -17,7 +17,7 @@ import { layOut } from './git-source.js';
 import { chartInStandIn, fetchPackage } from './helm-source.js';
 import { HELP, Unavailable, unavailableGap, type Access } from './unavailable.js';
 
-export interface FoundChart {
+interface FoundChart {
   /** A chart's folder, or a packaged chart. */
   path: string;
   origin: RenderedChart['origin'];
@@ -26,7 +26,7 @@ export interface FoundChart {
   assumptions: string[];
 }
 
-export type FetchedChart = FoundChart | { gap: Gap };
+type FetchedChart = FoundChart | { gap: Gap };
 
 const CODE = 'chart-unavailable';
 

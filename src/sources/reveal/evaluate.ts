@@ -10,7 +10,7 @@ import { firstElements, inputIn, isGiven, isUnder, type World } from './world.js
 export type Doubt = { about: 'api' | 'value'; name: string } | { about: 'lookup' | 'upgrade' };
 
 /** Without doubts, it is merely beyond holdfast to compute. */
-export class Unknown {
+class Unknown {
   constructor(readonly doubts: Doubt[] = []) {}
 }
 

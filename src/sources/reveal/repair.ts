@@ -18,7 +18,7 @@ export interface Attempt {
   waived: Check[];
 }
 
-export interface Goal {
+interface Goal {
   outline: Outline;
   /** The conditions of what is to be seen, which no repair may undo. */
   keep: Term[];

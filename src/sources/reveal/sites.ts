@@ -6,7 +6,7 @@ import type { Exploration } from '../templates/explore.js';
 import type { Term } from '../templates/term.js';
 
 /** The `kind` of a site that is a Job or Pod run by an uninstall. */
-export const DELETE_HOOK = 'delete hook';
+const DELETE_HOOK = 'delete hook';
 
 export const RELEASES_AND_HOOKS = ['HelmRelease', DELETE_HOOK];
 

@@ -5,7 +5,7 @@ import { isTruthy } from './functions.js';
 import { guessesFor, type Hints } from './guesses.js';
 import { assuming, firstElements, inputIn, isFree, type World } from './world.js';
 
-export interface Problem {
+interface Problem {
   /** All are to hold. One that cannot be told is left to Helm. */
   guards: Term[];
   /** Must not come to be false. */

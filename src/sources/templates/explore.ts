@@ -23,7 +23,7 @@ export interface Exploration {
 }
 
 /** Finds a named template. */
-export type Definitions = (name: string) => { file: string; nodes: TemplateNode[] } | undefined;
+type Definitions = (name: string) => { file: string; nodes: TemplateNode[] } | undefined;
 
 interface Scope extends Place {
   dot: Term;

@@ -20,7 +20,7 @@ export interface ApiRequest {
   timeoutSeconds?: number;
 }
 
-export interface ApiResponse {
+interface ApiResponse {
   httpCode: number;
   /** Parsed if it is JSON, and otherwise text. */
   body: unknown;

@@ -8,7 +8,7 @@ import { artifactOfFiles, cleanPath, climbsOut, filesBelow, isFile } from './art
 import type { Artifact, SourceFile } from './artifact.js';
 import { patternMatcher } from './source-ignore.js';
 
-export interface Copy {
+interface Copy {
   alias: string;
   from: string;
   to: string;

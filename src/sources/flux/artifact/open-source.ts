@@ -30,7 +30,7 @@ export interface OpenedSource {
 }
 
 /** Who asks a source for what. */
-export interface Request {
+interface Request {
   holder: Manifest;
   path: string;
   /** The generated or including sources that are being opened for it. */

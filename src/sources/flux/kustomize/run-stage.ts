@@ -11,7 +11,7 @@ import { shardsOf } from './shards.js';
 import type { Stage } from './stage.js';
 
 /** Speaks only of staged names, so that it holds for the same content in any folder. */
-export interface StageOutput {
+interface StageOutput {
   objects: KubeObject[];
   /** Resources that were left out because they are not YAML. */
   broken: { name: string; reason: string; line?: number }[];

@@ -19,7 +19,7 @@ interface Included {
 const parsed = new WeakMap<SourceFile, Written>();
 
 /** Parsed once, though a component may be part of every build. */
-export function readKustomization(source: SourceFile): Written {
+function readKustomization(source: SourceFile): Written {
   let kustomization = parsed.get(source);
   if (!kustomization) {
     const [document] = documentsOf(source);

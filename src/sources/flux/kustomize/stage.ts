@@ -25,7 +25,7 @@ export interface Layer {
   above: Layer[];
 }
 
-export interface Resource {
+interface Resource {
   name: string;
   source: SourceFile;
   /** The layers whose edits reach it, from the inside out. */

@@ -1,7 +1,7 @@
 import { matchesWhole } from '../whole-match.js';
 
 /** Gives a variable's value, or undefined to leave its expression as it is written. */
-export type Lookup = (name: string, hasDefault: boolean) => string | undefined;
+type Lookup = (name: string, hasDefault: boolean) => string | undefined;
 
 const HEAD = /\$\{(#?)([\p{L}\p{Nd}_]+)(:[-=?+]|\/[/#%]?|##?|%%?|\^\^?|,,?|[:=]|(?=\}))/uy;
 const DEFAULTS = [':-', ':=', ':?', ':+', '='];
