@@ -1,4 +1,4 @@
-import { Composer, isAlias, isMap, isNode, isScalar, isSeq, LineCounter } from 'yaml';
+import { Composer, isAlias, isMap, isNode, isScalar, isSeq, LineCounter, visit } from 'yaml';
 import type { Document, Pair, Tags, YAMLMap } from 'yaml';
 import type { FieldPath } from '../kube/fields.js';
 import { InputError, messageOf } from './errors.js';
@@ -51,7 +51,7 @@ export function parseWithPositions(text: string, file: string): YamlDocument[] {
   const composer = new Composer({ ...KUBERNETES_YAML, logLevel: 'error' });
   const documents = [...composer.compose(boundedSyntax(text, file, lines))].map((document): YamlDocument => {
     const [fault] = document.errors;
-    if (fault) throw new InputError(`invalid YAML: ${fault.message}`, { file, line: lineAt(fault.pos[0]) });
+    if (fault) throw invalidYaml(fault.message, file, lineAt(fault.pos[0]));
     const lineOf: YamlDocument['lineOf'] = (path = [], lineInValue) => {
       const { offset, node } = descend(document, path);
       const own = lineAt(offset);
@@ -60,10 +60,28 @@ export function parseWithPositions(text: string, file: string): YamlDocument[] {
     try {
       return { value: plainValue(document), lineOf };
     } catch (error) {
-      throw new InputError(`invalid YAML: ${messageOf(error)}`, { file, line: lineOf() });
+      const alias = danglingAliasAt(document);
+      throw invalidYaml(messageOf(error), file, alias === undefined ? lineOf() : lineAt(alias));
     }
   });
   return documents.filter(({ value }) => value !== null && value !== undefined);
+}
+
+/** After a colon the parser quotes the text, which may be a password that starts with `*`, `|` or `!`. */
+function invalidYaml(message: string, file: string, line: number): InputError {
+  return new InputError(`invalid YAML: ${message.replace(/(?<=\S): .*| !\S+/gs, '')}`, { file, line });
+}
+
+function danglingAliasAt(document: Document.Parsed): number | undefined {
+  const anchors = new Set<string | undefined>();
+  let offset: number | undefined;
+  visit(document, {
+    Node(_, node) {
+      if (!isAlias(node)) anchors.add(node.anchor);
+      else if (!anchors.has(node.source)) offset ??= node.range?.[0];
+    },
+  });
+  return offset;
 }
 
 function plainValue(document: Document.Parsed): unknown {

@@ -24,6 +24,18 @@ describe('parseYaml', () => {
     );
   });
 
+  it.each(['*hunter2', '|hunter2', '>hunter2', '!a!hunter2', '!hunter2!', '"a"hunter2'])(
+    'names the line of the unquoted password %s, and does not repeat it',
+    (password) => {
+      expect(() => parseYaml(`kind: Secret\nstringData:\n  password: ${password}\n`, 'f')).toThrow(
+        expect.objectContaining({
+          message: expect.not.stringContaining('hunter2'),
+          location: { file: 'f', line: 3 },
+        }),
+      );
+    },
+  );
+
   it('refuses an alias that contains itself', () => {
     expect(() => parseYaml('a: &a\n  b: *a\n', 'f')).toThrow(/nested deeper/);
   });
