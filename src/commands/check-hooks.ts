@@ -11,6 +11,7 @@ import { didYouMean, listed } from '../model/words.js';
 import type { ExaminedHook } from '../rules/hook/evidence.js';
 import { hookRules } from '../rules/hook/index.js';
 import { matrixOf } from '../rules/hook/matrix.js';
+import { refuseIfEmpty } from '../sources/empty.js';
 import { loadInventory } from '../sources/inventory.js';
 import { isInside } from '../tools/files.js';
 import { rendersIn } from './hook-renders.js';
@@ -32,6 +33,7 @@ export async function checkHooks(options: CheckHooksOptions = {}): Promise<Repor
     charts: 'relevant',
     wantsRemoteChart: ({ policy }) => !policy.uninstall.disableHooks,
   });
+  refuseIfEmpty(inventory, options.paths);
   const names: string[] = [];
   const { hooks, verdicts, gaps, matrices } = await judgeHooks(inventory, run, ({ object }) => {
     names.push(object.metadata.name);

@@ -12,6 +12,7 @@ import type { FixResult } from '../model/fix.js';
 import type { ReportOptions } from '../model/options.js';
 import type { Report } from '../model/report.js';
 import type { Memo } from '../model/run.js';
+import { refuseIfEmpty } from '../sources/empty.js';
 import { withScratch } from '../tools/scratch.js';
 import { examine, type Examination } from './audit.js';
 import { explain } from './explain.js';
@@ -40,6 +41,7 @@ export async function fix(options: FixOptions = {}): Promise<FixResult> {
   const started = await startRun(options);
   const run = options.cache === false ? { ...started, memo: memoInMemory() } : started;
   const examination = await examine(options, run);
+  refuseIfEmpty(examination.inventory, options.paths);
   const { root } = examination.inventory;
   const files = sourceFiles(root);
   const before = snapshotOf(examination.inventory, (file) => file);

@@ -55,6 +55,11 @@ describe('audit', () => {
     expect([code, stdout, stderr.trimEnd().split('\n')]).toEqual([2, '', [expect.stringMatching(message)]]);
   });
 
+  it.each(['hooks', 'fix'])('refuses a path with nothing to audit in %s too', async (command) => {
+    const { code, stderr } = await holdfast([command], { cwd: tree({ 'notes.txt': 'nothing' }) });
+    expect([code, stderr]).toEqual([2, expect.stringMatching(/nothing to audit/)]);
+  });
+
   it('tells many releases with one unknown in a few lines', async () => {
     const remote = {
       chart: { spec: { chart: 'app', sourceRef: { kind: 'HelmRepository', name: 'charts' } } },
