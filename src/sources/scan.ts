@@ -7,6 +7,7 @@ import { InputError } from '../model/errors.js';
 import type { Gap } from '../model/finding.js';
 import { fileError, isInside, readText } from '../tools/files.js';
 import { FOREIGN_FOLDERS, linkTarget } from './charts/folder.js';
+import { ancestorsOf } from './root.js';
 
 /** What lies under the given paths. */
 export interface Scan {
@@ -82,11 +83,24 @@ export function scanPaths(paths: string[], root: string, config: Config): Scan {
   }
 
   for (const path of paths) {
+    refuseTemplate(path);
     if (!isFirstVisit(path)) continue;
     if (statSync(path).isDirectory()) visitFolder(path, false);
     else (/\.(tgz|tar\.gz)$/.test(path) ? scan.charts : scan.files).push(path);
   }
   return scan;
+}
+
+/** Read as plain YAML, a template would pass for broken, or for something that its chart never renders. */
+function refuseTemplate(path: string): void {
+  const templates = ancestorsOf(path).find(
+    (folder) => basename(folder) === 'templates' && isChartFolder(dirname(folder)),
+  );
+  if (templates === undefined || isChartFolder(path)) return;
+  throw new InputError(
+    `a template renders only with its chart: name the folder ${basename(dirname(templates))}, which holds Chart.yaml`,
+    { file: path },
+  );
 }
 
 /** For searching files that only might matter. Whoever needs one reports it if it cannot be read. */
