@@ -45,6 +45,19 @@ export function environmentOf(
   return env;
 }
 
+/** Whether some variable comes from a Secret, or from a ConfigMap that the chart does not hold. */
+export function hasUnknownVariables(container: unknown, find: Mountable): boolean {
+  const sources = [
+    ...listAt(container, 'envFrom'),
+    ...listAt(container, 'env').map((variable) => valueAt(variable, 'valueFrom')),
+  ];
+  return sources.some((from) => {
+    const configMap = stringAt(from, 'configMapRef', 'name') ?? stringAt(from, 'configMapKeyRef', 'name');
+    const secret = valueAt(from, 'secretRef') ?? valueAt(from, 'secretKeyRef');
+    return secret !== undefined || (configMap !== undefined && !find('ConfigMap', configMap));
+  });
+}
+
 export function secretKeys(secret: KubeObject | undefined): string[] {
   return Object.keys({ ...mappingAt(secret, 'data'), ...mappingAt(secret, 'stringData') });
 }

@@ -4,11 +4,13 @@ import type { Account } from '../kube/rbac.js';
 import type { Manifest } from '../model/manifest.js';
 import { MADE_UP } from './made-up.js';
 import type { Site } from './shell/site.js';
-import { environmentOf, expandVariables, type Mountable } from './pod-environment.js';
+import { environmentOf, expandVariables, hasUnknownVariables, type Mountable } from './pod-environment.js';
 
 export interface Container {
   argv: string[];
   env: Record<string, string>;
+  /** Then a branch that no run takes may still be taken in a cluster. */
+  hasUnknownVariables?: boolean;
   cwd: string;
   /** What is mounted, by path. */
   files: Record<string, string>;
@@ -103,6 +105,7 @@ function readContainer(hook: Manifest, path: FieldPath, find: Mountable, sources
   return {
     argv: runsKubectl && !/(^|\/)(kubectl|(ba)?sh)$/.test(argv[0] ?? '') ? ['kubectl', ...argv] : argv,
     env,
+    hasUnknownVariables: hasUnknownVariables(container, find),
     cwd: stringAt(container, 'workingDir') ?? '/',
     files: {
       [`${TOKEN_FOLDER}/namespace`]: namespace,

@@ -79,6 +79,16 @@ describe('a target is what the script asked for', () => {
     expect(await deletedBy([job(script), statefulSet()])).toContain(`${PVC} apps/data-db-1`);
   });
 
+  it.each([
+    { envFrom: [{ secretRef: { name: 'settings' } }] },
+    { envFrom: [{ configMapRef: { name: 'settings' } }] },
+    { env: [{ name: 'PURGE', valueFrom: { secretKeyRef: { name: 'settings', key: 'purge' } } }] },
+    { env: [{ name: 'PURGE', valueFrom: { configMapKeyRef: { name: 'settings', key: 'purge' } } }] },
+  ])('is unknown where a delete hangs on the variables of %j', async (container) => {
+    const script = 'if [ "$PURGE" = true ]; then kubectl delete pvc --all; fi';
+    expect((await effectOf([job(script, { container })])).opaque).toMatch(/a delete that no run reached/);
+  });
+
   it("takes a bare kind's group from the chart's role", async () => {
     const role = rbac([{ apiGroups: ['postgresql.cnpg.io'], resources: ['clusters'], verbs: ['delete'] }]);
     const { deletions } = await effectOf([job('kubectl delete cluster db'), ...role]);

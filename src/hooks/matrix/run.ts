@@ -89,21 +89,20 @@ function obstacleOf({ obstacle, exitCode, calls, stderr }: PodRun): Obstacle | u
   };
 }
 
-/** A delete that no run got to, where the reason may be that no made-up object fitted the script's tests. */
+/** A delete that no run got to, where the reason may be that no made-up object or value fitted the script's tests. */
 async function unreachedDelete(sandbox: Sandbox, discovery: Discovery): Promise<Obstacle | undefined> {
   const { cluster, reached, hasOpenQuestion } = discovery;
   const unreached = sandbox.writtenDeletes.filter((site) => !reached.has(encodeSite(site)));
-  if (!hasOpenQuestion || unreached.length === 0) return undefined;
+  const isGuessing = hasOpenQuestion || sandbox.pod.containers.some((each) => each.hasUnknownVariables);
+  if (!isGuessing || unreached.length === 0) return undefined;
   const { calls } = await sandbox.run(cluster.holding(), {
     before: (call) => (isWrite(call) ? 'server-error' : undefined),
   });
   const site = unreached.find((each) => !calls.some((call) => encodeSite(call.site) === encodeSite(each)));
-  return (
-    site && {
-      reason: 'has a delete that no run reached, since no made-up object got past the tests before it',
-      site,
-    }
-  );
+  const cause = hasOpenQuestion
+    ? 'since no made-up object got past the tests before it'
+    : 'and variables from a Secret or from outside the chart that may decide it';
+  return site && { reason: `has a delete that no run reached, ${cause}`, site };
 }
 
 function effectOf(baseline: Baseline, obstacle: Obstacle | undefined): Effect {
