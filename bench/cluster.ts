@@ -10,6 +10,7 @@ import { startControlPlane } from '../test/support/control-plane.js';
 import { object } from '../test/support/objects.js';
 import { execute, freePorts } from '../test/support/processes.js';
 import { toYaml } from '../test/support/tree.js';
+import { median } from './median.js';
 
 const OBJECTS = 500;
 const [checkout = PROJECT, rounds = '3'] = process.argv.slice(2);
@@ -43,8 +44,6 @@ async function timed([program, ...args], env, expectedCode = 0) {
   if (code !== expectedCode) throw new Error(stdout + stderr);
   return (performance.now() - start) / 1000;
 }
-
-const median = (numbers) => numbers.toSorted((a, b) => a - b)[Math.floor(numbers.length / 2)];
 
 const cluster = await startControlPlane();
 try {

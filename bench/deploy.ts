@@ -9,6 +9,7 @@ import { startKubelet } from '../test/support/control-plane-kubelet.js';
 import { startControlPlane } from '../test/support/control-plane.js';
 import { execute } from '../test/support/processes.js';
 import { SLOW_CHART } from '../test/support/slow-install.js';
+import { median } from './median.js';
 
 const BUDGET_SECONDS = 1;
 const [checkout = PROJECT, rounds = '7'] = process.argv.slice(2);
@@ -33,8 +34,6 @@ async function timed(cluster, [program, ...args], namespace, edition) {
   if (code !== 0) throw new Error(stdout + stderr);
   return (performance.now() - start) / 1000;
 }
-
-const median = (numbers) => numbers.toSorted((a, b) => a - b)[Math.floor(numbers.length / 2)];
 
 const cluster = await startControlPlane();
 try {

@@ -3,13 +3,12 @@ import { join } from 'node:path';
 import { afterAll, beforeAll, beforeEach, describe, expect, it } from 'vitest';
 import { holdfast } from '../support/cli.js';
 import { startFaultProxy } from '../support/fault-proxy.js';
-import { claim, object } from '../support/objects.js';
+import { claim, configMap, object } from '../support/objects.js';
 import { waitFor } from '../support/processes.js';
 import { toYaml, tree } from '../support/tree.js';
 import {
   CLAIM,
   claimTemplate,
-  configMap,
   definition,
   deployment,
   POD,

@@ -4,9 +4,10 @@ import { afterAll, beforeAll, beforeEach, describe, expect, it } from 'vitest';
 import { holdfast } from '../support/cli.js';
 import { CUT, statusAnswer } from '../support/fault-proxy.js';
 import { InputError } from '../../src/index.js';
+import { configMap } from '../support/objects.js';
 import { waitFor } from '../support/processes.js';
 import { toYaml, tree } from '../support/tree.js';
-import { configMap, sandbox, startProxiedCluster, service, statefulSet } from './support.js';
+import { sandbox, startProxiedCluster, service, statefulSet } from './support.js';
 
 const THEIRS = { metadata: { labels: { team: 'a' } } };
 

@@ -1,8 +1,8 @@
 import { describe, expect, it } from 'vitest';
 import { readInput } from '../../src/cluster/apply/input.js';
 import { holdfast } from '../support/cli.js';
+import { configMap } from '../support/objects.js';
 import { toYaml, tree } from '../support/tree.js';
-import { configMap } from './support.js';
 
 const GOOD = toYaml(configMap('a', { key: 'value' }));
 const objectsIn = (stdin) => readInput({ paths: ['-'], stdin }, '.').map(({ object }) => object);

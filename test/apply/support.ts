@@ -46,10 +46,6 @@ export function deployment(name, labels, matchLabels = labels) {
   });
 }
 
-export function configMap(name, data = {}, rest = {}) {
-  return object('v1', 'ConfigMap', name, { data, ...rest });
-}
-
 export function definition(kind, group, properties = {}) {
   const schema = { type: 'object', properties: { spec: { type: 'object', properties } } };
   return object('apiextensions.k8s.io/v1', 'CustomResourceDefinition', `${pluralOf(kind)}.${group}`, {

@@ -7,11 +7,10 @@ import { holdfast, PROJECT } from '../support/cli.js';
 import { startControlPlane } from '../support/control-plane.js';
 import { startKubelet } from '../support/control-plane-kubelet.js';
 import { serveHelmReleases } from '../support/live-flux.js';
-import { chart, claim, helmRelease, object } from '../support/objects.js';
+import { chart, claim, helmRelease, object, retries } from '../support/objects.js';
 import { execute, waitFor } from '../support/processes.js';
 import { tree } from '../support/tree.js';
 
-const retries = { install: { remediation: { retries: 3 } } };
 const failing = {
   installFailures: 1,
   lastAttemptedReleaseAction: 'install',
@@ -37,7 +36,7 @@ let cluster;
 const inCluster = (options) =>
   audit({ cluster: true, kubeconfig: cluster.kubeconfig, cwd: tree(), ...options });
 
-async function install(name, objects, { spec = retries, status } = {}) {
+async function install(name, objects, { spec = retries(3), status } = {}) {
   const folder = join(tree(chart(name, { 'all.yaml': objects })), name);
   const { code, stderr } = await execute('helm', ['install', name, folder, '-n', 'apps'], {
     env: cluster.env,
@@ -60,7 +59,7 @@ beforeAll(async () => {
     install('queue', [object('v1', 'ConfigMap', 'queue')], { status: failing }),
     install('safe', [claim('safe')], { spec: {} }),
   ]);
-  await cluster.apply([helmRelease('far', { ...retries, kubeConfig: { secretRef: { name: 'far' } } })]);
+  await cluster.apply([helmRelease('far', { ...retries(3), kubeConfig: { secretRef: { name: 'far' } } })]);
 
   // The ConfigMap stands for an operator's resource: it owns a Service, which owns a claim.
   const ownedBy = async (kind, name) => {

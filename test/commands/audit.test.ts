@@ -4,10 +4,9 @@ import { describe, expect, it } from 'vitest';
 import { ruleReference } from '../../src/report/rule-pages.js';
 import { RULES } from '../../src/rules/catalog.js';
 import { holdfast, PROJECT } from '../support/cli.js';
-import { chart, claim, helmRelease } from '../support/objects.js';
+import { chart, claim, helmRelease, retries } from '../support/objects.js';
 import { toYaml, tree } from '../support/tree.js';
 
-const retries = { install: { remediation: { retries: 3 } } };
 const audit = (cwd, args = [], options = {}) =>
   holdfast(['audit', '--offline', ...args], { cwd, ...options });
 
@@ -22,7 +21,7 @@ describe('audit', () => {
   });
 
   const warning = {
-    'db.yaml': helmRelease('db', retries),
+    'db.yaml': helmRelease('db', retries(3)),
     ...chart('charts/db', { 'claim.yaml': claim('data') }),
   };
   const broken = {
@@ -66,7 +65,7 @@ describe('audit', () => {
       chart: { spec: { chart: 'app', sourceRef: { kind: 'HelmRepository', name: 'charts' } } },
     };
     const input = toYaml(
-      Array.from({ length: 50 }, (_, index) => helmRelease(`app-${index}`, { ...retries, ...remote })),
+      Array.from({ length: 50 }, (_, index) => helmRelease(`app-${index}`, { ...retries(3), ...remote })),
     );
     const { code, stdout } = await audit(tree(), ['-'], { input });
     expect([code, stdout]).toEqual([3, expect.stringContaining('can lead Flux to uninstall 50 releases')]);

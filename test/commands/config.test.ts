@@ -5,17 +5,16 @@ import { parseConfig } from '../../src/commands/config/parse.js';
 import { configJsonSchema } from '../../src/commands/config/schema.js';
 import { audit } from '../../src/index.js';
 import { holdfast, PROJECT } from '../support/cli.js';
-import { chart, claim, helmRelease, object } from '../support/objects.js';
+import { chart, claim, helmRelease, object, retries } from '../support/objects.js';
 import { toYaml, tree, writeFiles } from '../support/tree.js';
 
 const RULE = 'remediation-destroys-data';
-const retries = { install: { remediation: { retries: 3 } } };
 
 /** `db` loses a claim, and the chart of `private` cannot be had. */
 function repository(files = {}, annotations = {}) {
   return tree({
-    'db.yaml': helmRelease('db', retries, { annotations }),
-    'private.yaml': helmRelease('private', retries),
+    'db.yaml': helmRelease('db', retries(3), { annotations }),
+    'private.yaml': helmRelease('private', retries(3)),
     ...chart('charts/db', { 'claim.yaml': claim('data') }),
     ...files,
   });

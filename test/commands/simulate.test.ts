@@ -2,12 +2,11 @@ import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { simulate } from '../../src/index.js';
 import { holdfast, PROJECT } from '../support/cli.js';
-import { chart, claim, helmRelease, object } from '../support/objects.js';
+import { chart, claim, helmRelease, object, retries } from '../support/objects.js';
 import { tree } from '../support/tree.js';
 
-const retries = { install: { remediation: { retries: -1 } } };
 const cwd = tree({
-  'releases.yaml': ['db', 'web', 'remote'].map((name) => helmRelease(name, retries)),
+  'releases.yaml': ['db', 'web', 'remote'].map((name) => helmRelease(name, retries(-1))),
   ...chart('charts/db', { 'claim.yaml': claim('data') }),
   ...chart('charts/web', { 'settings.yaml': object('v1', 'ConfigMap', 'settings') }),
 });

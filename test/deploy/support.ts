@@ -2,7 +2,7 @@ import { afterAll, beforeAll } from 'vitest';
 import { holdfast } from '../support/cli.js';
 import { startKubelet } from '../support/control-plane-kubelet.js';
 import { startControlPlane } from '../support/control-plane.js';
-import { chart, helmRelease, object } from '../support/objects.js';
+import { chart, configMap, helmRelease, object } from '../support/objects.js';
 import { execute } from '../support/processes.js';
 import { tree, writeFiles } from '../support/tree.js';
 
@@ -64,7 +64,7 @@ export function useCluster() {
 
 export const story = ({ steps }) => steps.map(({ action, outcome }) => `${action} ${outcome}`);
 
-export const settings = (name = 'settings', data = {}) => object('v1', 'ConfigMap', name, { data });
+export const settings = (name = 'settings', data = {}) => configMap(name, data);
 
 export const service = (spec = {}) =>
   object('v1', 'Service', 'db', { spec: { selector: { app: 'db' }, ports: [{ port: 5432 }], ...spec } });

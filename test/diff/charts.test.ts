@@ -2,9 +2,9 @@ import { execFileSync } from 'node:child_process';
 import { describe, expect, it } from 'vitest';
 import { diff } from '../../src/commands/diff.js';
 import { crd } from '../kube/immutable-samples.js';
-import { chart, claim, helmRelease, object } from '../support/objects.js';
+import { chart, claim, helmRelease, KEEP, object } from '../support/objects.js';
 import { toYaml, tree } from '../support/tree.js';
-import { brief, compare, deployment, job, KEEP, lost, SETTINGS, statefulSet } from './support.js';
+import { brief, compare, deployment, job, lost, SETTINGS, statefulSet } from './support.js';
 
 const db = (templates, values) => chart('charts/db', { 'settings.yaml': SETTINGS, ...templates }, values);
 const change = (before, after, options) =>

@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { diff } from '../../src/commands/diff.js';
 import { crd } from '../kube/immutable-samples.js';
-import { claim, object } from '../support/objects.js';
+import { claim, KEEP, object } from '../support/objects.js';
 import { toYaml, tree } from '../support/tree.js';
 import {
   brief,
@@ -10,7 +10,6 @@ import {
   DELETES_CLAIMS,
   deployment,
   job,
-  KEEP,
   lost,
   service,
   SETTINGS,

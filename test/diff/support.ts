@@ -22,7 +22,6 @@ export function brief({ findings, unchecked }) {
 export const lost = ({ findings }) => findings.flatMap(({ destroys }) => destroys.map(({ name }) => name));
 
 export const DELETES_CLAIMS = { persistentVolumeClaimRetentionPolicy: { whenDeleted: 'Delete' } };
-export const KEEP = { annotations: { 'helm.sh/resource-policy': 'keep' } };
 
 const pods = (labels, container = {}) => ({
   metadata: { labels },

@@ -1,9 +1,8 @@
 import { describe, expect, it } from 'vitest';
 import { chart, claim, object } from '../support/objects.js';
-import { DB_CHART, fixed, releaseText, sides } from './support.js';
+import { DB_CHART, fixed, releaseText, sides, STRATEGY } from './support.js';
 
 const indented = (text, width) => text.replace(/^([+~]?)(?=.)/gm, `$1${' '.repeat(width)}`);
-const STRATEGY = '+    strategy:\n+      name: RetryOnFailure\n+      retryInterval: 30s';
 const STRATEGIC = `apiVersion: helm.toolkit.fluxcd.io/v2
 kind: HelmRelease
 metadata:

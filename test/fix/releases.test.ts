@@ -1,8 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { chart, claim, helmRelease, object } from '../support/objects.js';
-import { DB_CHART, fixed, releaseText, RETRIES, sides } from './support.js';
+import { DB_CHART, fixed, releaseText, RETRIES, sides, STRATEGY } from './support.js';
 
-const STRATEGY = '+    strategy:\n+      name: RetryOnFailure\n+      retryInterval: 30s';
 const FLOW = 'strategy: {name: RetryOnFailure, retryInterval: 30s}';
 
 const PLAIN = {

@@ -25,6 +25,9 @@ spec:
 
 export const RETRIES = '  install:\n    remediation:\n      retries: 3\n';
 
+/** The lines that `fix` adds to an action, marked for `sides`. */
+export const STRATEGY = '+    strategy:\n+      name: RetryOnFailure\n+      retryInterval: 30s';
+
 /** A text with lines marked `+` (added) or `~` (removed) in their first column, as it is before and after an edit. */
 export function sides(marked) {
   const side = (kept, dropped) =>

@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
-import { helmRelease } from '../support/objects.js';
+import { helmRelease, retries } from '../support/objects.js';
 import { toYaml } from '../support/tree.js';
-import { build, fluxKustomization, patch, retries, RETRIES } from './support.js';
+import { build, fluxKustomization, patch, RETRIES } from './support.js';
 
 const steps = (...operations) => ({ patch: toYaml([operations]), target: { kind: 'HelmRelease' } });
 

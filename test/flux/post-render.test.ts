@@ -3,11 +3,10 @@ import { isKept } from '../../src/kube/helm-annotations.js';
 import { parseManifests } from '../../src/model/parse-manifests.js';
 import { readRelease } from '../../src/model/release.js';
 import { postRender } from '../../src/sources/flux/post-render.js';
-import { claim, helmRelease, object } from '../support/objects.js';
+import { claim, helmRelease, KEEP, object } from '../support/objects.js';
 import { toYaml } from '../support/tree.js';
 import { runIn } from './support.js';
 
-const KEEP = { annotations: { 'helm.sh/resource-policy': 'keep' } };
 const inApps = { namespace: 'apps' };
 const job = object('batch/v1', 'Job', 'wipe', {
   metadata: { ...inApps, annotations: { 'helm.sh/hook': 'post-delete' } },

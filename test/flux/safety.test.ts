@@ -5,9 +5,9 @@ import { afterEach, describe, expect, it, vi } from 'vitest';
 import { MissingProgramError } from '../../src/model/errors.js';
 import { matchesWhole } from '../../src/sources/flux/whole-match.js';
 import { startWebServer } from '../remote/servers.js';
-import { helmRelease, object } from '../support/objects.js';
+import { helmRelease, object, retries } from '../support/objects.js';
 import { tree, writeFiles } from '../support/tree.js';
-import { build, fluxKustomization, patch, retries, RETRIES } from './support.js';
+import { build, fluxKustomization, patch, RETRIES } from './support.js';
 
 afterEach(() => vi.unstubAllEnvs());
 

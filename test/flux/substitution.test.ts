@@ -3,8 +3,8 @@ import fc from 'fast-check';
 import { describe, expect, it, vi } from 'vitest';
 import { readPolicy } from '../../src/model/policy.js';
 import { expand } from '../../src/sources/flux/substitution/expand.js';
-import { helmRelease, object } from '../support/objects.js';
-import { build, fluxKustomization, retries } from './support.js';
+import { helmRelease, object, retries } from '../support/objects.js';
+import { build, fluxKustomization } from './support.js';
 
 const VARIABLES = { A: 'alpha.beta.gamma', UP: 'LOUD', EMPTY: '' };
 const lookup = (name) => VARIABLES[name] ?? '';

@@ -25,8 +25,6 @@ export function patch(kind, spec, target = {}) {
   return { patch: toYaml(object('any/v1', kind, 'any', { spec })), target: { kind, ...target } };
 }
 
-export const retries = (count) => ({ install: { remediation: { retries: count } } });
-
 export function runIn(root, config = {}, memo = noMemo) {
   return { cwd: root, config: { ...defaultConfig(root), ...config }, memo };
 }

@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
-import { claim, helmRelease, object } from '../support/objects.js';
+import { claim, helmRelease, object, retries } from '../support/objects.js';
 import { toYaml } from '../support/tree.js';
-import { build, fluxKustomization, patch, retries, source } from './support.js';
+import { build, fluxKustomization, patch, source } from './support.js';
 
 const APPS = { 'clusters/prod/apps.yaml': fluxKustomization('apps', './apps') };
 const dbPatch = object('helm.toolkit.fluxcd.io/v2', 'HelmRelease', 'db', {

@@ -1,12 +1,10 @@
 import { describe, expect, it } from 'vitest';
 import { audit } from '../../src/index.js';
 import { describeTarget } from '../../src/model/finding.js';
-import { chart, claim, helmRelease, object } from '../support/objects.js';
+import { chart, claim, helmRelease, KEEP, object, retries } from '../support/objects.js';
 import { tree } from '../support/tree.js';
 
-const retries = { install: { remediation: { retries: 3 } } };
 const retry = { strategy: { name: 'RetryOnFailure' } };
-const keep = { annotations: { 'helm.sh/resource-policy': 'keep' } };
 const configMap = object('v1', 'ConfigMap', 'settings');
 const storageClass = object('storage.k8s.io/v1', 'StorageClass', 'fast', { provisioner: 'example.com' });
 const widgets = object('apiextensions.k8s.io/v1', 'CustomResourceDefinition', 'widgets.example.com', {
@@ -42,7 +40,7 @@ const hook = (event, command) =>
 const cleanup = (script) => hook('post-delete', ['sh', '-c', script]);
 
 /** Audits the release `db` over a chart of these objects, and keeps what the release rules say. */
-async function auditOf(objects, spec = retries, { files, ...options } = {}) {
+async function auditOf(objects, spec = retries(3), { files, ...options } = {}) {
   const cwd = tree({
     'db.yaml': helmRelease('db', spec),
     ...chart('charts/db', { 'all.yaml': objects }),
@@ -66,7 +64,7 @@ const CLAIM = 'destroys-data PersistentVolumeClaim apps/data';
 describe.concurrent('what an uninstall takes', () => {
   it.each([
     ['a claim in the manifest', [claim('data')], `warning ${CLAIM}`],
-    ['no claim that is kept', [claim('data', keep)], PROGRESS],
+    ['no claim that is kept', [claim('data', KEEP)], PROGRESS],
     [
       'no claim with any other resource policy',
       [claim('data', { annotations: { 'helm.sh/resource-policy': 'delete' } })],
@@ -85,7 +83,7 @@ describe.concurrent('what an uninstall takes', () => {
     ['what a hook deletes by name', [cleanup('kubectl delete pvc data')], `error ${CLAIM}`],
     [
       'a kept claim that a hook deletes',
-      [claim('data', keep), cleanup('kubectl delete pvc data')],
+      [claim('data', KEEP), cleanup('kubectl delete pvc data')],
       `error ${CLAIM}`,
     ],
     [
@@ -131,12 +129,12 @@ describe.concurrent('what an uninstall takes', () => {
       PROGRESS,
     ],
   ])('%s', async (_, objects, uninstall, expected) => {
-    expect(brief(await auditOf(objects, { ...retries, uninstall }))).toEqual([expected]);
+    expect(brief(await auditOf(objects, { ...retries(3), uninstall }))).toEqual([expected]);
   });
 
   it('no CRD from crds/', async () => {
     expect(
-      brief(await auditOf([configMap], retries, { files: { 'charts/db/crds/widgets.yaml': widgets } })),
+      brief(await auditOf([configMap], retries(3), { files: { 'charts/db/crds/widgets.yaml': widgets } })),
     ).toEqual([PROGRESS]);
   });
 
@@ -146,7 +144,7 @@ describe.concurrent('what an uninstall takes', () => {
   const files = chart('charts/child', { 'all.yaml': [cleanup('kubectl delete pvc data')] });
 
   it("a child's data, under the parent's name and in spite of the parent's disableHooks", async () => {
-    const report = await auditOf(child(), { ...retries, uninstall: { disableHooks: true } }, { files });
+    const report = await auditOf(child(), { ...retries(3), uninstall: { disableHooks: true } }, { files });
     expect(brief(report)).toEqual([`error ${CLAIM}`]);
     expect(report.findings[0].subject.name).toBe('db');
     expect(report.findings[0].chain.map(({ file }) => file)).toEqual([
@@ -159,10 +157,10 @@ describe.concurrent('what an uninstall takes', () => {
   });
 
   it.each([
-    ['kept', child({}, keep)],
+    ['kept', child({}, KEEP)],
     ['suspended', child({ suspend: true })],
   ])('nothing of a child that is %s', async (_, objects) => {
-    expect(brief(await auditOf(objects, retries, { files }))).toEqual([PROGRESS]);
+    expect(brief(await auditOf(objects, retries(3), { files }))).toEqual([PROGRESS]);
   });
 });
 
@@ -181,13 +179,13 @@ describe.concurrent('the severity of lost data', () => {
       { 'claim.yaml': claim('data', { namespace: 'apps' }) },
     ],
   ])('is an error when %s', async (_, doomed, files) => {
-    const { findings } = await auditOf([doomed], retries, { files });
+    const { findings } = await auditOf([doomed], retries(3), { files });
     expect(findings.map(({ severity }) => severity)).toEqual(['error']);
     expect(findings[0].chain.at(-1).message).toContain('apart from this release');
   });
 
   it.each([
-    ['the same release for another environment', { 'staging.yaml': helmRelease('db', retries) }],
+    ['the same release for another environment', { 'staging.yaml': helmRelease('db', retries(3)) }],
     [
       'a chart that nothing installs',
       {
@@ -206,7 +204,7 @@ describe.concurrent('the severity of lost data', () => {
       },
     ],
   ])('stays a warning when the claim is also in %s', async (_, files) => {
-    expect(new Set(brief(await auditOf([claim('data')], retries, { files })))).toEqual(
+    expect(new Set(brief(await auditOf([claim('data')], retries(3), { files })))).toEqual(
       new Set([`warning ${CLAIM}`]),
     );
   });
@@ -220,12 +218,12 @@ describe.concurrent('the severity of lost data', () => {
 });
 
 describe.concurrent('the failure policy', () => {
-  const both = { install: { ...retries.install, ...retry }, upgrade: retry };
+  const both = { install: { ...retries(3).install, ...retry }, upgrade: retry };
   it.each([
     ['is safe with no remediation block', {}, {}, []],
     ['is safe with RetryOnFailure beside a remediation block', both, {}, []],
     ['is not safe below v1.4', both, { controllerVersion: '1.3.0' }, [`warning ${CLAIM}`]],
-    ['is safe under the gate', retries, { featureGates: { DefaultToRetryOnFailure: true } }, []],
+    ['is safe under the gate', retries(3), { featureGates: { DefaultToRetryOnFailure: true } }, []],
     ['is incomplete with a strategy on install alone', { install: retry }, {}, ['warning retry-incomplete']],
     [
       'is complete with the gate',

@@ -16,6 +16,18 @@ export function helmRelease(name, spec = {}, metadata = {}) {
   });
 }
 
+/** The part of a HelmRelease's spec under which a failed install is uninstalled. */
+export function retries(count) {
+  return { install: { remediation: { retries: count } } };
+}
+
+/** The metadata that makes Helm spare an object. */
+export const KEEP = { annotations: { 'helm.sh/resource-policy': 'keep' } };
+
+export function configMap(name, data = {}, rest = {}) {
+  return object('v1', 'ConfigMap', name, { data, ...rest });
+}
+
 export function claim(name, metadata = {}) {
   return object('v1', 'PersistentVolumeClaim', name, {
     metadata,

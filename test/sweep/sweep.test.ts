@@ -1,10 +1,10 @@
 import { join } from 'node:path';
 import { afterAll, beforeAll, beforeEach, describe, expect, it } from 'vitest';
 import { InputError, sweep, sweepHook } from '../../src/index.js';
-import { configMap, definition, sandbox, startProxiedCluster } from '../apply/support.js';
+import { definition, sandbox, startProxiedCluster } from '../apply/support.js';
 import { holdfast } from '../support/cli.js';
 import { CUT, statusAnswer } from '../support/fault-proxy.js';
-import { chart, object } from '../support/objects.js';
+import { chart, configMap, object } from '../support/objects.js';
 import { execute } from '../support/processes.js';
 import { tree } from '../support/tree.js';
 
