@@ -1,7 +1,7 @@
 import { booleanAt, stringAt } from './fields.js';
-import { annotationsOf, groupKindOf, labelsOf, type KubeObject } from './object.js';
+import { annotationsOf, groupKindOf, labelsOf, type KubeObject, type Typed } from './object.js';
 
-export function isFluxKustomization(typed: { apiVersion: string; kind: string }): boolean {
+export function isFluxKustomization(typed: Typed): boolean {
   return groupKindOf(typed) === 'Kustomization.kustomize.toolkit.fluxcd.io';
 }
 

@@ -1,5 +1,5 @@
 import { booleanAt, listAt, stringAt, stringsAt } from './fields.js';
-import { groupKindOf, type KubeObject } from './object.js';
+import { groupKindOf, type KubeObject, type Typed } from './object.js';
 
 /** A kind as API discovery describes it. */
 export interface KindInfo {
@@ -82,11 +82,11 @@ export const BUILT_IN_KINDS: readonly KindInfo[] = [
 
 const builtInByGroupKind = new Map(BUILT_IN_KINDS.map((info) => [groupKindOf(info), info]));
 
-export function builtInKind(typed: { apiVersion: string; kind: string }): KindInfo | undefined {
+export function builtInKind(typed: Typed): KindInfo | undefined {
   return builtInByGroupKind.get(groupKindOf(typed));
 }
 
-export function isCrd(typed: { apiVersion: string; kind: string }): boolean {
+export function isCrd(typed: Typed): boolean {
   return groupKindOf(typed) === 'CustomResourceDefinition.apiextensions.k8s.io';
 }
 

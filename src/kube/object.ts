@@ -14,7 +14,7 @@ export interface ObjectRef {
   namespace?: string;
 }
 
-interface Typed {
+export interface Typed {
   apiVersion: string;
   kind: string;
 }

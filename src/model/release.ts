@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { stringAt, type Mapping } from '../kube/fields.js';
-import { groupKindOf, refOf, type KubeObject, type ObjectRef } from '../kube/object.js';
+import { groupKindOf, refOf, type KubeObject, type ObjectRef, type Typed } from '../kube/object.js';
 import type { Gap } from './finding.js';
 import type { Location, Manifest } from './manifest.js';
 import { readPolicy, type ReleasePolicy } from './policy.js';
@@ -62,7 +62,7 @@ export interface Release {
   install?: { chartPath: string; values: Mapping };
 }
 
-export function isHelmRelease(typed: { apiVersion: string; kind: string }): boolean {
+export function isHelmRelease(typed: Typed): boolean {
   return groupKindOf(typed) === 'HelmRelease.helm.toolkit.fluxcd.io';
 }
 

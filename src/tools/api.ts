@@ -1,5 +1,12 @@
 import { listAt, mappingAt, stringAt, stringsAt, type Mapping } from '../kube/fields.js';
-import { describeRef, isKubeObject, refOf, type KubeObject, type ObjectRef } from '../kube/object.js';
+import {
+  describeRef,
+  isKubeObject,
+  refOf,
+  type KubeObject,
+  type ObjectRef,
+  type Typed,
+} from '../kube/object.js';
 import { InputError } from '../model/errors.js';
 import { LIMITS } from '../model/limits.js';
 import type { ConnectionOptions } from '../model/options.js';
@@ -37,8 +44,6 @@ interface DeleteOptions {
   gracePeriodSeconds?: number;
   dryRun?: boolean;
 }
-
-type Typed = Pick<ObjectRef, 'apiVersion' | 'kind'>;
 
 export const FIELD_MANAGER = 'holdfast';
 const PAGE_SIZE = 500;

@@ -1,9 +1,9 @@
-import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, realpathSync, rmSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { MachineError } from '../model/errors.js';
-import { fileError } from './files.js';
+import { fileError, writeAtomically } from './files.js';
 
 const open = new Set<string>();
 
@@ -26,6 +26,16 @@ process.once('exit', () => open.forEach((folder) => rmSync(folder, REMOVAL)));
 export function lastingScratch(): string {
   const folder = create();
   open.add(folder);
+  return folder;
+}
+
+/** Writes files into a folder that lasts as long as the process. */
+export function layOut(files: Iterable<[path: string, content: string | Uint8Array]>): string {
+  const folder = lastingScratch();
+  for (const [path, content] of files) {
+    mkdirSync(dirname(join(folder, path)), { recursive: true });
+    writeAtomically(join(folder, path), content);
+  }
   return folder;
 }
 

@@ -1,6 +1,7 @@
-import { isMapping, textMapAt } from '../../kube/fields.js';
+import { textMapAt } from '../../kube/fields.js';
 import type { RefusedChange } from '../../kube/immutable/field.js';
 import type { KubeObject } from '../../kube/object.js';
+import { leavesOf } from '../../model/values.js';
 import type { Pair } from '../../rules/upgrade/evidence.js';
 import { manifestsOf, type Scene } from './scenes.js';
 
@@ -32,7 +33,8 @@ export function concealedAmong(
     changes.filter(({ path, before, after }) => {
       if (kind === 'Secret') return path[0] === 'data';
       return (
-        !path.some((key) => NAMING_FIELDS.includes(String(key))) && textsIn([before, after]).some(isSecret)
+        !path.some((key) => NAMING_FIELDS.includes(String(key))) &&
+        leavesOf([before, after]).some(([, value]) => typeof value === 'string' && isSecret(value))
       );
     }),
   );
@@ -54,9 +56,4 @@ function secretsIn({ bundles }: Scene): string[] {
       ])
       .filter((text) => text.length >= SHORTEST_SECRET)
   );
-}
-
-function textsIn(value: unknown): string[] {
-  if (typeof value === 'string') return [value];
-  return Array.isArray(value) || isMapping(value) ? Object.values(value).flatMap(textsIn) : [];
 }

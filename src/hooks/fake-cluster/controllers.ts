@@ -1,12 +1,12 @@
 import { listAt, mappingAt, numberAt, stringAt, textMapAt, valueAt } from '../../kube/fields.js';
-import { groupOf, type KubeObject } from '../../kube/object.js';
+import { groupOf, type KubeObject, type Typed } from '../../kube/object.js';
 import { MADE_UP } from '../made-up.js';
 import { mergePatch } from './patch.js';
 
 /** Further replicas would show a script nothing new. */
 const MOST_REPLICAS = 5;
 
-export function isWorkload(typed: { apiVersion: string; kind: string }): boolean {
+export function isWorkload(typed: Typed): boolean {
   return typed.kind === 'Pod' || ['apps', 'batch'].includes(groupOf(typed));
 }
 

@@ -1,5 +1,5 @@
 import { BUILT_IN_KINDS, pluralOf, type KindInfo } from '../../kube/kinds.js';
-import { groupOf } from '../../kube/object.js';
+import { groupOf, type Typed } from '../../kube/object.js';
 import { uniqueBy } from '../../model/collections.js';
 import { UNKNOWN_GROUP } from '../made-up.js';
 
@@ -89,7 +89,7 @@ export class Kinds {
     return guess;
   }
 
-  of(typed: { apiVersion: string; kind: string }): KindInfo {
+  of(typed: Typed): KindInfo {
     return this.resolve([typed.kind, groupOf(typed)].filter(Boolean).join('.'));
   }
 }

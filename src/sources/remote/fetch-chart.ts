@@ -7,13 +7,13 @@ import type { Manifest } from '../../model/manifest.js';
 import type { Release, RenderedChart } from '../../model/release.js';
 import { isInside } from '../../tools/files.js';
 import { helmRepositories, type PullRequest } from '../../tools/helm-pull.js';
+import { layOut } from '../../tools/scratch.js';
 import { cleanPath, filesBelow, isFile } from '../flux/artifact/artifact.js';
 import { mappedPath } from '../flux/artifact/mapped.js';
 import { openSource, type SourceContext } from '../flux/artifact/open-source.js';
 import { Repository } from '../flux/artifact/repository.js';
 import { catalogOf, describeReference, referenceIn, type Reference } from '../flux/catalog.js';
 import { isChartFolder } from '../scan.js';
-import { layOut } from './git-source.js';
 import { chartInStandIn, fetchPackage } from './helm-source.js';
 import { HELP, Unavailable, unavailableGap, type Access } from './unavailable.js';
 

@@ -1,10 +1,8 @@
-import { mkdirSync, readFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { readFileSync } from 'node:fs';
 import { stringAt } from '../../kube/fields.js';
 import { InputError } from '../../model/errors.js';
-import { writeAtomically } from '../../tools/files.js';
 import { gitArchive, gitTags } from '../../tools/git.js';
-import { lastingScratch } from '../../tools/scratch.js';
+import { layOut } from '../../tools/scratch.js';
 import { readArchive } from '../charts/archive.js';
 import { SizeBudget } from '../charts/file.js';
 import { download, type Downloaded } from './downloads.js';
@@ -52,14 +50,4 @@ async function newestTag(tags: string[], range: string): Promise<string> {
 async function unpack({ path, assumptions }: Downloaded): Promise<Downloaded> {
   const files = await readArchive(readFileSync(path), path, new SizeBudget(path));
   return { path: layOut(files.map(({ name, read }) => [name, read()])), assumptions };
-}
-
-/** Writes files into a folder that lasts as long as the process. */
-export function layOut(files: Iterable<[path: string, content: string | Uint8Array]>): string {
-  const folder = lastingScratch();
-  for (const [path, content] of files) {
-    mkdirSync(dirname(join(folder, path)), { recursive: true });
-    writeAtomically(join(folder, path), content);
-  }
-  return folder;
 }

@@ -1,6 +1,6 @@
 import { booleanAt, listAt, stringAt, stringsAt } from '../../kube/fields.js';
 import type { KindInfo } from '../../kube/kinds.js';
-import { groupKindOf, groupOf } from '../../kube/object.js';
+import { groupKindOf, groupOf, type Typed } from '../../kube/object.js';
 import { unique, uniqueBy } from '../../model/collections.js';
 import { attempt, isApiError, StatusError, UnreachableError } from './errors.js';
 import type { Transport } from './transport.js';
@@ -28,7 +28,7 @@ export class Discovery {
   constructor(private readonly transport: Transport) {}
 
   /** Undefined only when the server says that it has no such kind at this version. */
-  async kindOf(typed: { apiVersion: string; kind: string }): Promise<ServedKind | undefined> {
+  async kindOf(typed: Typed): Promise<ServedKind | undefined> {
     return (await this.kindsIn(typed.apiVersion)).find(({ kind }) => kind === typed.kind);
   }
 

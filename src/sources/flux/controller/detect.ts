@@ -1,5 +1,6 @@
 import { basename } from 'node:path';
 import { stringAt } from '../../../kube/fields.js';
+import { isFluxKustomization } from '../../../kube/flux-annotations.js';
 import { groupKindOf, type KubeObject } from '../../../kube/object.js';
 import type { Controller } from '../../../model/controller.js';
 import { InputError } from '../../../model/errors.js';
@@ -7,7 +8,7 @@ import type { Location, Manifest } from '../../../model/manifest.js';
 import { isHelmRelease, readRelease } from '../../../model/release.js';
 import { valuesOfRelease } from '../../releases/values-of.js';
 import { catalogOf, referenceIn } from '../catalog.js';
-import { FLUX_NAMESPACE, isFluxKustomization } from '../kinds.js';
+import { FLUX_NAMESPACE } from '../kinds.js';
 import { editsOf, isTargeted, type Edit } from '../kustomize/edits.js';
 import { overlayOf } from '../kustomize/overlay.js';
 import type { Stage } from '../kustomize/stage.js';
