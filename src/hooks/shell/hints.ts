@@ -1,6 +1,7 @@
 /** What a script filters for. Hints only suggest objects to try: a run decides whether one fits. */
 import type { Word, WordPart } from 'unbash';
 import type { FieldPath } from '../../kube/fields.js';
+import { escaped } from '../../kube/pattern.js';
 
 export interface Hint {
   /** As the script wrote it. */
@@ -9,10 +10,6 @@ export interface Hint {
   regex: string;
   /** Set where the script says which field it tests. */
   field?: FieldPath;
-}
-
-function escaped(text: string): string {
-  return text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
 }
 
 function literal(text: string): Hint {

@@ -1,6 +1,7 @@
 /** The immutable fields of a custom resource, read from the transition rules of its CRD. */
 
 import { isMapping, listAt, mappingAt, stringAt, stringsAt, valueAt, type FieldPath } from '../fields.js';
+import { escaped } from '../pattern.js';
 import { kindDefinedBy } from '../kinds.js';
 import { groupKindOf, type KubeObject } from '../object.js';
 import { differences, type Difference } from './differences.js';
@@ -117,8 +118,4 @@ function stored(written: unknown, schema: unknown): unknown {
     return [key, stored(valueAt(value, key), child)] as const;
   });
   return Object.fromEntries(fields.filter(([, field]) => field !== undefined));
-}
-
-function escaped(text: string): string {
-  return text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
 }

@@ -1,4 +1,5 @@
 import { fileNamed, type ChartPart } from './parts.js';
+import { escaped } from '../../kube/pattern.js';
 
 export interface TemplateLine {
   /** The file's name in the chart. */
@@ -39,8 +40,4 @@ export function readFailure(stderr: string, folder: string, parts: ChartPart[]):
   const rest = last ? text.slice(last.index + last[0].length) : text;
   const [, expression, cause] = /^.*executing "[^"]*" at <(.*?)>: (.*)$/.exec(rest) ?? [];
   return { trace, expression, message: cause ?? rest };
-}
-
-function escaped(text: string): string {
-  return text.replace(/[^\w/]/g, '\\$&');
 }
