@@ -340,6 +340,16 @@ describe('faults', () => {
     expect(releases).toHaveLength(1);
   });
 
+  it.each([
+    ['loose', {}],
+    ['in a Flux path', APPS],
+  ])('does not lose the first of two objects with no --- between them, %s', async (_, entry) => {
+    const [db, web] = ['db', 'web'].map((name) => toYaml(helmRelease(name)));
+    const { gaps } = await build({ ...entry, 'apps/all.yaml': db + web });
+    const line = db.split('\n').length + 1;
+    expect(gaps).toMatchObject([{ line, reason: expect.stringMatching(/--- missing/) }]);
+  });
+
   it('counts lines across documents', async () => {
     const { gaps } = await build({ 'all.yaml': `a: 1\n---\n${BROKEN}` });
     expect(gaps).toMatchObject([{ line: 6 }]);

@@ -69,6 +69,7 @@ function splitFile({ file, text, standIn }: SourceFile): Part[] {
       standIn ?? (location?.line === undefined ? location : { ...location, line: location.line + offset });
     const manifests = (): Manifest[] => {
       try {
+        refuseMergedObjects(own, file);
         return parseManifests(own, file).map(({ object, locate }) => ({
           object,
           locate: (path, lineInValue) => inFile(locate(path, lineInValue)),
@@ -79,6 +80,14 @@ function splitFile({ file, text, standIn }: SourceFile): Part[] {
     };
     return { text: own, manifests: once(manifests) };
   });
+}
+
+/** Of a key that is written twice the last wins, so the first object would vanish. Kustomize refuses such a file. */
+function refuseMergedObjects(text: string, file: string): void {
+  const [first, second] = text.matchAll(/^kind:\s/gm);
+  if (!first || !second || /^(---|\.\.\.)/m.test(text.slice(first.index, second.index))) return;
+  const line = text.slice(0, second.index).split('\n').length;
+  throw new InputError('one document has two kinds; is a --- missing between two objects?', { file, line });
 }
 
 /** For a file made up from a manifest: that, and not its text, says where each field is. */
