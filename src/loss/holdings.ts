@@ -25,6 +25,13 @@ const ASKS_FOR_STORAGE: Condition[] = [
   'storageClassName',
   'storage.size',
   'requests.storage',
+  'persistence.size',
+  'storageSize',
+  'volumeSize',
+  // Managed databases, as Crossplane and the clouds' own operators declare them.
+  'allocatedStorage',
+  'diskSize',
+  'storageMb',
 ].map((field) => ({ path: `spec.**.${field}` }));
 
 const NOTHING: Holding = { holds: 'nothing', effect: 'which holds nothing' };

@@ -103,6 +103,15 @@ describe.concurrent('what an uninstall takes', () => {
       'unchecked kind-unknown',
     ],
     [
+      'who knows what, with a managed database',
+      [
+        object('rds.aws.upbound.io/v1beta1', 'Instance', 'a', {
+          spec: { forProvider: { allocatedStorage: 20 } },
+        }),
+      ],
+      'unchecked kind-unknown',
+    ],
+    [
       'nothing with an unknown kind that does not',
       [object('example.com/v1', 'Route', 'a', { spec: { host: 'a' } })],
       PROGRESS,
