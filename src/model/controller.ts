@@ -1,6 +1,7 @@
 import { stringAt } from '../kube/fields.js';
 import type { KubeObject } from '../kube/object.js';
 import type { Config } from './config.js';
+import { InputError } from './errors.js';
 import type { Location } from './manifest.js';
 import type { SourceOptions } from './options.js';
 
@@ -14,6 +15,8 @@ export interface Controller {
 }
 
 export const UNKNOWN_CONTROLLER: Controller = { featureGates: {} };
+
+export const CONTROLLER_VERSION = /^v?\d+\.\d+\.\d+/;
 
 export function isAtLeast({ version }: Controller, wanted: string): boolean {
   return version === undefined || version.localeCompare(wanted, 'en', { numeric: true }) >= 0;
@@ -30,6 +33,8 @@ export function retriesByDefault(controller: Controller): boolean {
 /** Flags win over the config, and the config over what was detected. */
 export function withOverrides(detected: Controller, options: SourceOptions, config: Config): Controller {
   const version = (options.controllerVersion ?? config.controller.version)?.replace(/^v/, '');
+  if (version !== undefined && !CONTROLLER_VERSION.test(version))
+    throw new InputError(`helm-controller's version must have three parts, such as 1.5.0, not ${version}`);
   const gates = { ...config.controller.featureGates, ...options.featureGates };
   return {
     ...detected,

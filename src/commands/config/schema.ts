@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { CONTROLLER_VERSION } from '../../model/controller.js';
 import { RULES } from '../../rules/catalog.js';
 
 const text = z.string().min(1);
@@ -78,7 +79,7 @@ export const configSchema = z
       .strictObject({
         version: z
           .string('must have three parts, such as 1.5.0')
-          .regex(/^v?\d+\.\d+\.\d+/, 'must look like 1.5.0')
+          .regex(CONTROLLER_VERSION, 'must look like 1.5.0')
           .optional(),
         featureGates: z.record(z.string(), z.boolean()).optional(),
       })
