@@ -1,5 +1,6 @@
 import { FAILSAFE_SCHEMA, loadAll, Type } from 'js-yaml';
 import { Document, isScalar, type DocumentOptions, type ScalarTag, type SchemaOptions } from 'yaml';
+import { LIMITS } from './limits.js';
 
 /** Anchors, aliases, tags, merges, explicit keys and directives, where the two libraries differ in their limits. */
 const INTRICATE = /(?:^ *|[:-] +|[[{,] *)(?:&\S|\*\w|!\S)|<< *:|^%|^[ -]*\?\s/m;
@@ -27,9 +28,20 @@ export function quickReader(
   const schema = FAILSAFE_SCHEMA.extend({ implicit: [typed] });
   return (text) => {
     try {
-      return INTRICATE.test(text) ? undefined : loadAll(text, null, { schema, json: true });
+      return INTRICATE.test(text) || mayBeOverLimit(text)
+        ? undefined
+        : loadAll(text, null, { schema, json: true });
     } catch {
       return undefined;
     }
   };
+}
+
+/** Only the other reader counts tokens. Each value after the first takes a comma or a line of its own. */
+function mayBeOverLimit(text: string): boolean {
+  if (text.length <= LIMITS.yamlTokens) return false;
+  const separators = /[,\n]/g;
+  let values = 0;
+  while (separators.test(text)) values++;
+  return 2 * values > LIMITS.yamlTokens;
 }
