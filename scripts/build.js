@@ -32,4 +32,18 @@ if (env.npm_config_global === 'true' && !existsSync('node_modules')) {
 rmSync('dist', { recursive: true, force: true });
 // Every install from source waits for this, so checking the types is left to `npm run typecheck`.
 node(createRequire(import.meta.url).resolve('typescript/bin/tsc'), '-p', 'tsconfig.build.json', '--noCheck');
+// Loading some hundred modules one by one would be a good part of a short run, so the command gets a few large ones.
+// They lie one folder below dist/, as the modules do that find files from their own place.
+const { build } = await import('esbuild');
+await build({
+  entryPoints: ['src/cli/main.ts'],
+  outdir: 'dist/cli',
+  chunkNames: 'part-[hash]',
+  bundle: true,
+  splitting: true,
+  packages: 'external',
+  platform: 'node',
+  format: 'esm',
+  target: 'node20',
+});
 chmodSync('dist/cli/main.js', 0o755);

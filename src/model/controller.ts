@@ -19,7 +19,10 @@ export const UNKNOWN_CONTROLLER: Controller = { featureGates: {} };
 export const CONTROLLER_VERSION = /^v?\d+\.\d+\.\d+/;
 
 export function isAtLeast({ version }: Controller, wanted: string): boolean {
-  return version === undefined || version.localeCompare(wanted, 'en', { numeric: true }) >= 0;
+  if (version === undefined) return true;
+  const have = version.split('.').map((part) => parseInt(part, 10));
+  const differences = wanted.split('.').map((part, index) => (have[index] ?? 0) - Number(part));
+  return (differences.find((difference) => difference !== 0) ?? 0) >= 0;
 }
 
 export function hasStrategies(controller: Controller): boolean {

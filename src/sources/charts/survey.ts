@@ -1,3 +1,5 @@
+import { setImmediate } from 'node:timers/promises';
+import pLimit from 'p-limit';
 import { unique } from '../../model/collections.js';
 import type { Memo } from '../../model/run.js';
 import { kindsIn, mayHoldReleaseOrHook } from '../reveal/sites.js';
@@ -28,12 +30,16 @@ export interface Survey {
 const RANDOM = /\b(rand[A-Z]\w*|uuidv4|now|gen[A-Z]\w*|htpasswd|bcrypt|encryptAES|shuffle)\b/;
 const NEVER_PRINTED = /(^|\/)(Chart\.(yaml|lock)|values\.schema\.json|[^/]*\.md)$/;
 
+/** One chart in each turn of the event loop, so that Helm starts on the first while the others are still surveyed. */
+const inTurn = pLimit(1);
+
 const surveys = new WeakMap<Chart['files'], Promise<Survey>>();
 
 /** Throws an InputError if Chart.yaml or values.yaml is not valid. */
 export function surveyOf(chart: Chart, memo: Memo): Promise<Survey> {
   const survey =
-    surveys.get(chart.files) ?? memo(['survey', chart.digest], () => Promise.resolve(chart).then(look));
+    surveys.get(chart.files) ??
+    memo(['survey', chart.digest], () => inTurn(() => setImmediate(chart).then(look)));
   surveys.set(chart.files, survey);
   return survey;
 }
