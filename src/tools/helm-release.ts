@@ -3,7 +3,7 @@ import { resolve } from 'node:path';
 import type { Mapping } from '../kube/fields.js';
 import { InputError } from '../model/errors.js';
 import type { ConnectionOptions } from '../model/options.js';
-import { helmVersion } from './helm.js';
+import { helmVersion, SHORT_RUN } from './helm.js';
 import { runProgram } from './process.js';
 
 export interface HelmCall {
@@ -58,7 +58,7 @@ export async function openHelm(options: Omit<ConnectionOptions, 'client'>, conte
   }
   const cwd = resolve(options.cwd ?? '.');
   const major = /^v?3\./.test(await helmVersion(options.signal)) ? 3 : 4;
-  const env = Object.fromEntries(OVERRIDES.map((name) => [name, undefined]));
+  const env = { ...SHORT_RUN, ...Object.fromEntries(OVERRIDES.map((name) => [name, undefined])) };
   const connection = [
     ...(options.kubeconfig === undefined ? [] : [`--kubeconfig=${resolve(cwd, options.kubeconfig)}`]),
     ...(context === 'in-cluster' && options.context === undefined ? [] : [`--kube-context=${context}`]),

@@ -24,10 +24,13 @@ export const SEALED_OFF = {
   HELM_PLUGINS: devNull,
 };
 
+/** Collecting garbage as often as Go likes to would take a third of a short run. */
+export const SHORT_RUN = { GOGC: '400' };
+
 /** `v4.2.0+gabcdef0` */
 export async function helmVersion(signal?: AbortSignal): Promise<string> {
   const { exitCode, stdout, stderr } = await runProgram('helm', ['version', '--short'], {
-    env: SEALED_OFF,
+    env: { ...SEALED_OFF, ...SHORT_RUN },
     timeoutSeconds: LIMITS.renderSeconds,
     signal,
   });
@@ -54,8 +57,8 @@ export function helmTemplate(
   ];
   return runProgram('helm', ['template', ...flags, '--', request.releaseName, folder], {
     input: JSON.stringify(request.values),
-    // A render is short, and collecting garbage as often as Go likes to would take a third of it.
-    env: { ...SEALED_OFF, GOGC: '400' },
+    // Renders run side by side, so a second thread in each would only spin.
+    env: { ...SEALED_OFF, ...SHORT_RUN, GOMAXPROCS: '1' },
     timeoutSeconds: LIMITS.renderSeconds,
     signal,
   });

@@ -1,4 +1,4 @@
-import { describeRef, identityOf, idOf, refOf, type ObjectRef } from '../../kube/object.js';
+import { describeRef, identityOf, idOf, refOf, type KubeObject, type ObjectRef } from '../../kube/object.js';
 import type { ApplyResult, ObjectChange } from '../../model/apply.js';
 import type { Manifest } from '../../model/manifest.js';
 import type { Progress } from '../../model/run.js';
@@ -35,10 +35,11 @@ export async function applyAll(
     return () => onProgress?.({ task, done: ++done, total: targets.size });
   };
 
+  const interrupted = new Set(unfinished.map(identityOf));
+  const plan = ({ object }: Manifest): Promise<Step> =>
+    interrupted.has(idOf(object)) ? planResumed(object, context, dryRun) : planObject(object, context);
   const planned = counting('Planning');
-  const steps = await Promise.all(
-    [...targets.values()].map((target) => planTarget(target, context, dryRun).finally(planned)),
-  );
+  const steps = await Promise.all([...targets.values()].map((target) => plan(target).finally(planned)));
   const stages = inStages(steps.map((step) => deferIfCurable(step, steps)));
   const changes = new Map(stages.flat().map((step) => [step, step.change]));
   const result = (): ApplyResult => {
@@ -77,12 +78,13 @@ function isSound({ action, outcome }: ObjectChange): boolean {
 }
 
 function located(change: ObjectChange, manifest?: Manifest): ObjectChange {
-  const location = manifest?.locate();
+  // Finding lines means parsing the file again, slowly, and only a fault sends a reader there.
+  const location = isSound(change) ? undefined : manifest?.locate();
   return location ? { ...change, file: location.file, line: location.line } : change;
 }
 
 /** A replace that an earlier run began is finished first, since its object is missing until then. */
-async function planTarget({ object }: Manifest, context: ApplyContext, dryRun: boolean): Promise<Step> {
+async function planResumed(object: KubeObject, context: ApplyContext, dryRun: boolean): Promise<Step> {
   const resumed = await finishInterrupted(object, context, dryRun);
   if (resumed && resumed.outcome !== 'done') return { desired: object, change: resumed };
   const step = await planObject(object, context);

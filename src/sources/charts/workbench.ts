@@ -72,7 +72,7 @@ function renderer(chart: Chart, folder: string, { keepsSchemas, signal }: Workbe
       return render(request, edits);
     }
     const failure = readFailure(stderr, folder, parts);
-    const [{ template = '', line } = {}] = failure.trace;
+    const { template, line } = failure.trace[0] ?? { template: '' };
     if (line !== undefined || !stderr.includes('YAML parse error')) return { failure };
     // Helm counts lines in what it printed. The twin, in that same output, knows the template's.
     const debug = await helmTemplate(folder, request, { signal, printsInvalidYaml: true });
