@@ -3,7 +3,7 @@ import { resolve } from 'node:path';
 import type { Mapping } from '../kube/fields.js';
 import { InputError } from '../model/errors.js';
 import type { ConnectionOptions } from '../model/options.js';
-import { helmVersion, SHORT_RUN } from './helm.js';
+import { SHORT_RUN } from './helm.js';
 import { runProgram } from './process.js';
 
 export interface HelmCall {
@@ -48,8 +48,12 @@ const TETHER = `(
 ) </dev/null >/dev/null 2>&1 &
 exec helm "$@"`;
 
-/** `context` is the kubeconfig context that holdfast itself has connected to. */
-export async function openHelm(options: Omit<ConnectionOptions, 'client'>, context: string): Promise<Helm> {
+/** `context` is the kubeconfig context that holdfast itself has connected to, and `version` is Helm's. */
+export async function openHelm(
+  options: Omit<ConnectionOptions, 'client'>,
+  context: string,
+  version: Promise<string>,
+): Promise<Helm> {
   const { HELM_DRIVER } = process.env;
   if (HELM_DRIVER && !/^secrets?$/.test(HELM_DRIVER)) {
     throw new InputError(
@@ -57,7 +61,7 @@ export async function openHelm(options: Omit<ConnectionOptions, 'client'>, conte
     );
   }
   const cwd = resolve(options.cwd ?? '.');
-  const major = /^v?3\./.test(await helmVersion(options.signal)) ? 3 : 4;
+  const major = /^v?3\./.test(await version) ? 3 : 4;
   const env = { ...SHORT_RUN, ...Object.fromEntries(OVERRIDES.map((name) => [name, undefined])) };
   const connection = [
     ...(options.kubeconfig === undefined ? [] : [`--kubeconfig=${resolve(cwd, options.kubeconfig)}`]),

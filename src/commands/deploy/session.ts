@@ -12,6 +12,7 @@ import type { Release } from '../../model/release.js';
 import type { Run } from '../../model/run.js';
 import { findObject } from '../../sources/releases/scope.js';
 import { withApi, type Api } from '../../tools/api.js';
+import { helmVersion } from '../../tools/helm.js';
 import { openHelm } from '../../tools/helm-release.js';
 import { withScratch } from '../../tools/scratch.js';
 import { startRun } from '../start-run.js';
@@ -55,11 +56,14 @@ export async function withSession<Result>(
   const elapsed = (): number => (performance.now() - startedAt) / 1000;
   const say: Session['say'] = ({ subject }, message) => options.onEvent?.({ subject, message });
   const run = await startRun(options);
+  // Helm is slow to start, so it answers while the connection is made. A failure surfaces in openHelm.
+  const version = helmVersion(options.signal);
+  version.catch(() => undefined);
 
   return withApi(options, (api) =>
     withScratch(async (folder) => {
       const [helm, input] = await Promise.all([
-        openHelm(options, api.cluster.context),
+        openHelm(options, api.cluster.context, version),
         readInput(options, { api, run, folder, needsCharts: needs.charts }),
       ]);
       assertNamesOne('--only', only, input.releases);
