@@ -52,7 +52,12 @@ function stopNodes(chain: readonly ChainLink[]): Markup[] {
   const [next, ...later] = stops.slice(MOST_STOPS_DRAWN - 1);
   if (!next || later.length === 0) return stops.map(stopNode);
   const files = new Set([next, ...later].map(({ file }) => file));
-  const rest = node('stop', icon('file'), counted(files.size, 'more file'), stepRange(next.first, chain.length));
+  const rest = node(
+    'stop',
+    icon('file'),
+    counted(files.size, 'more file'),
+    stepRange(next.first, chain.length),
+  );
   return [...stops.slice(0, MOST_STOPS_DRAWN - 1).map(stopNode), rest];
 }
 
@@ -64,7 +69,8 @@ function lossNode({ kind, name, namespace, selector, namePattern, detail }: Targ
 }
 
 function lossNodes(destroys: readonly Target[] | 'unknown'): Markup[] {
-  if (destroys === 'unknown') return [node('loss', icon('unknown'), 'loss unknown', 'could not be looked at')];
+  if (destroys === 'unknown')
+    return [node('loss', icon('unknown'), 'loss unknown', 'could not be looked at')];
   const rest = destroys.slice(MOST_LOSSES_DRAWN);
   const others = markup`<div class="node loss" role="listitem"><details><summary><b>and ${rest.length} more</b></summary>
     <ul>${rest.map((target) => markup`<li>${describeTarget(target)}</li>`)}</ul></details></div>`;
@@ -72,11 +78,16 @@ function lossNodes(destroys: readonly Target[] | 'unknown'): Markup[] {
 }
 
 /** The chain at a glance: from its subject, through each file that it crosses, to all that is lost. One file and no loss is not worth drawing. */
-export function chainGraph(subject: ObjectRef | undefined, chain: readonly ChainLink[], destroys: readonly Target[] | 'unknown'): Content {
+export function chainGraph(
+  subject: ObjectRef | undefined,
+  chain: readonly ChainLink[],
+  destroys: readonly Target[] | 'unknown',
+): Content {
   const branches = lossNodes(destroys).map((loss) => markup`<div class="branch">${loss}</div>`);
   const stops = stopNodes(chain);
   const hasLoss = branches.length > 0;
-  const start = subject && node('start', icon('failure'), subject.name, joined(subject.kind, subject.namespace));
+  const start =
+    subject && node('start', icon('failure'), subject.name, joined(subject.kind, subject.namespace));
   return (
     (stops.length > 1 || hasLoss) &&
     markup`

@@ -21,7 +21,11 @@ export function findingCard(finding: Finding, index: number): Markup {
     title: prose(finding.message),
     subtitle: markup`<span class="rule">${rule}</span> ${placeOf(finding)}`,
     isOpen: index < CARDS_OPEN_AT_FIRST && severity !== 'note',
-    body: [chainGraph(subject, chain, destroys), chainSteps(chain), markup`<dl class="facts">${facts}${where}</dl>`],
+    body: [
+      chainGraph(subject, chain, destroys),
+      chainSteps(chain),
+      markup`<dl class="facts">${facts}${where}</dl>`,
+    ],
   });
 }
 

@@ -13,7 +13,9 @@ function tableRow({ id, fault, exitCode, left, ok, verdict }: MatrixRow): Markup
 }
 
 function transcript({ calls, stdout, stderr }: Replay): Markup {
-  const called = calls.map(({ command, exitCode, error }) => `$ ${command}  # ${error ?? `exit ${exitCode ?? 'never'}`}`);
+  const called = calls.map(
+    ({ command, exitCode, error }) => `$ ${command}  # ${error ?? `exit ${exitCode ?? 'never'}`}`,
+  );
   const lines = [...called, ...`${stdout}${stderr}`.trimEnd().split('\n')].map((line) => markup`${line}\n`);
   return markup`<pre class="source replay"><code>${lines}</code></pre>`;
 }
@@ -22,7 +24,9 @@ export function matrixCard(matrix: HookMatrix): Markup {
   const { subject, event, rows } = matrix;
   const wrong = rows.filter(({ ok }) => !ok).length;
   const strip = rows.map(({ ok }) => markup`<i class="${ok ? 'ok' : 'error'}"></i>`);
-  const headings = ['Fault', 'Exit', 'Left behind', 'Verdict'].map((name) => markup`<th scope="col">${name}</th>`);
+  const headings = ['Fault', 'Exit', 'Left behind', 'Verdict'].map(
+    (name) => markup`<th scope="col">${name}</th>`,
+  );
   const replays = rows.flatMap(({ replay }) => (replay ? transcript(replay) : []));
   return card({
     tone: wrong > 0 ? 'error' : 'ok',

@@ -57,7 +57,12 @@ function sectionsOf(report: Report): Section[] {
       intro: 'Each delete hook, run against a fake cluster with one fault at a time.',
       content: matrices.map(matrixCard),
     },
-    { id: 'remarks', title: 'Remarks', count: remarks.length, content: markup`<ul class="panel entries">${remarks}</ul>` },
+    {
+      id: 'remarks',
+      title: 'Remarks',
+      count: remarks.length,
+      content: markup`<ul class="panel entries">${remarks}</ul>`,
+    },
   ];
   return sections.filter(({ count, none }) => count > 0 || none);
 }
@@ -84,7 +89,9 @@ function tiles(report: Report): Content {
 
 /** The controls stay hidden until the script runs; the page reads well without it. */
 function toolbar(sections: readonly Section[]): Markup {
-  const links = sections.map(({ id, title, count }) => markup`<a href="#${id}">${title} <small>${count}</small></a>`);
+  const links = sections.map(
+    ({ id, title, count }) => markup`<a href="#${id}">${title} <small>${count}</small></a>`,
+  );
   const options = SEVERITIES.map((severity) => markup`<option value="${severity}">${severity}s</option>`);
   return markup`
 <nav aria-label="Sections and filter">
