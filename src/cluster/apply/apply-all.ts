@@ -78,8 +78,7 @@ function isSound({ action, outcome }: ObjectChange): boolean {
 }
 
 function located(change: ObjectChange, manifest?: Manifest): ObjectChange {
-  // Finding lines means parsing the file again, slowly, and only a fault sends a reader there.
-  const location = isSound(change) ? undefined : manifest?.locate();
+  const location = manifest?.locate();
   return location ? { ...change, file: location.file, line: location.line } : change;
 }
 
