@@ -202,9 +202,14 @@ async function patiently<Result>(
   await context.api.waitUntil(
     async () => {
       answer = await attempt(request());
-      return !isTransient(answer) && !isQuotaFull(answer);
+      return !isTransient(answer) && !isQuotaFull(answer) && !isStillAllocated(answer);
     },
     Math.min(context.timeoutSeconds, PATIENCE_SECONDS),
   );
   return answer;
+}
+
+/** The server frees a Service's ports and addresses just after the Service is seen to be gone. */
+function isStillAllocated(answer: unknown): boolean {
+  return hasReason(answer, 'Invalid') && answer.message.includes('already allocated');
 }
