@@ -157,6 +157,13 @@ describe('a replace', () => {
     expect(readdirSync(journal)).toEqual([]);
   });
 
+  it('waits until the server has freed the port of the old Service', async () => {
+    const refusals = [statusAnswer(422, 'Invalid', {}, 'provided port is already allocated')];
+    proxy.intercept((request) => (isCreateOfNew(request) ? refusals.pop() : undefined));
+    expect((await applyThroughProxy(next)).objects).toMatchObject([{ action: 'replace', outcome: 'done' }]);
+    expect(refusals).toEqual([]);
+  });
+
   it('names the journal when neither object can be created, and the next run finishes', async () => {
     proxy.intercept((request) => (isCreate(request) ? statusAnswer(403, 'Forbidden') : undefined));
     const { objects } = await applyThroughProxy(next);

@@ -5,8 +5,7 @@ import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 
 /** An answer in the API server's own form, for a rule to return. */
-export function statusAnswer(code, reason, headers = {}) {
-  const message = `injected ${reason}`;
+export function statusAnswer(code, reason, headers = {}, message = `injected ${reason}`) {
   return {
     code,
     headers: { 'content-type': 'application/json', ...headers },
