@@ -82,3 +82,9 @@ export function conditionOf(object: KubeObject, type: string): Record<string, st
   );
   return found === undefined ? undefined : textMapAt(found);
 }
+
+/** The object that one of `metadata.ownerReferences` names. Such a reference has no namespace. */
+export function ownerIn(reference: unknown): ObjectRef {
+  const text = (key: string): string => stringAt(reference, key) ?? '';
+  return { apiVersion: text('apiVersion'), kind: text('kind'), name: text('name') };
+}

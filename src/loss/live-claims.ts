@@ -1,5 +1,13 @@
 import { listAt, stringAt } from '../kube/fields.js';
-import { groupKindOf, identityOf, idOf, refOf, type KubeObject, type ObjectRef } from '../kube/object.js';
+import {
+  groupKindOf,
+  identityOf,
+  idOf,
+  ownerIn,
+  refOf,
+  type KubeObject,
+  type ObjectRef,
+} from '../kube/object.js';
 import { groupBy } from '../model/collections.js';
 import type { Target } from '../model/finding.js';
 
@@ -36,11 +44,9 @@ function isClaim(object: KubeObject): boolean {
 /** An owner reference names no namespace: the owner is in the dependent's, or is cluster-wide. Both are given. */
 function ownersOf(object: KubeObject): ObjectRef[] {
   return listAt(object, 'metadata', 'ownerReferences').flatMap((reference) => {
-    const [apiVersion = '', kind = '', name = ''] = ['apiVersion', 'kind', 'name'].map((key) =>
-      stringAt(reference, key),
-    );
+    const owner = ownerIn(reference);
     const { namespace } = object.metadata;
-    return [{ apiVersion, kind, name }, ...(namespace ? [{ apiVersion, kind, name, namespace }] : [])];
+    return [owner, ...(namespace ? [{ ...owner, namespace }] : [])];
   });
 }
 

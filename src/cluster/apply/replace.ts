@@ -2,7 +2,7 @@
 
 import { formatDuration } from '../../kube/duration.js';
 import { listAt, stringAt, stringsAt } from '../../kube/fields.js';
-import { refOf, type KubeObject } from '../../kube/object.js';
+import { ownerIn, refOf, type KubeObject } from '../../kube/object.js';
 import { uniqueBy } from '../../model/collections.js';
 import { InputError } from '../../model/errors.js';
 import { listed } from '../../model/words.js';
@@ -105,10 +105,7 @@ async function isMoot({ old, next }: Replacement, context: ApplyContext): Promis
 async function withLivingOwners(next: KubeObject, api: Api): Promise<KubeObject> {
   const { namespace } = next.metadata;
   const references = listAt(next.metadata, 'ownerReferences').map(async (reference) => {
-    const [apiVersion = '', kind = '', name = ''] = ['apiVersion', 'kind', 'name'].map((key) =>
-      stringAt(reference, key),
-    );
-    const owner = await attempt(api.get({ apiVersion, kind, name, namespace }));
+    const owner = await attempt(api.get({ ...ownerIn(reference), namespace }));
     return isApiError(owner) || owner?.metadata.uid === stringAt(reference, 'uid') ? [reference] : [];
   });
   return { ...next, metadata: { ...next.metadata, ownerReferences: (await Promise.all(references)).flat() } };
