@@ -24,9 +24,26 @@ export function compareText(a: string, b: string): number {
   return a < b ? -1 : a > b ? 1 : 0;
 }
 
+/** `compute`, run when its result is first asked for. */
+export function once<Result>(compute: () => Result): () => Result {
+  let done: { result: Result } | undefined;
+  return () => (done ??= { result: compute() }).result;
+}
+
 /** `compute`, run once for each distinct argument. */
 export function remembered<Key, Result>(compute: (key: Key) => Result): (key: Key) => Result {
   const results = new Map<Key, Result>();
+  return (key) => {
+    if (!results.has(key)) results.set(key, compute(key));
+    return results.get(key) as Result;
+  };
+}
+
+/** As `remembered`, but a result is kept only for as long as its argument lives. */
+export function rememberedWeakly<Key extends object, Result>(
+  compute: (key: Key) => Result,
+): (key: Key) => Result {
+  const results = new WeakMap<Key, Result>();
   return (key) => {
     if (!results.has(key)) results.set(key, compute(key));
     return results.get(key) as Result;

@@ -30,3 +30,8 @@ export const LIMITS = {
   /** Different kubectl calls in one hook, each of which costs several runs. */
   hookCalls: 60,
 } as const;
+
+/** `32 MiB` */
+export function inMiB(bytes: number): string {
+  return `${bytes / MIB} MiB`;
+}

@@ -7,12 +7,12 @@ import type { Manifest } from '../model/manifest.js';
 import { chartOf, isHelmRelease, withDescendants, type RenderedChart } from '../model/release.js';
 import { NotAChartError, type Chart } from './charts/chart.js';
 import { withRemoteDependencies } from './charts/dependencies.js';
-
 import { renderChart, type Order } from './charts/render.js';
 import { dependencyGaps, notRendered, renderedChart } from './charts/rendered.js';
 import { mayPrintOne, surveyOf } from './charts/survey.js';
 import { mergeValues } from '../model/values.js';
-import { gapFrom, type Context } from './context.js';
+import type { Context } from './context.js';
+import { gapFrom } from './faults.js';
 import { withChildren } from './releases/follow.js';
 import type { Lineage } from './releases/lineage.js';
 import { unseenGap } from './reveal/describe.js';

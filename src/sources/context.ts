@@ -1,5 +1,4 @@
 import type { Mapping } from '../kube/fields.js';
-import { InputError, MachineError } from '../model/errors.js';
 import type { Gap } from '../model/finding.js';
 import type { SourceOptions } from '../model/options.js';
 import type { Assumed, Release } from '../model/release.js';
@@ -42,19 +41,4 @@ export interface Context {
   assumedBefore: (key: string) => Assumed[];
   /** Reports progress around one chart's render. */
   track: <Result>(render: Promise<Result>) => Promise<Result>;
-}
-
-/** A fault in the input as a gap, whose reason starts with `lead`. Any other error goes on. */
-export function gapFrom(error: unknown, code: string, lead: string): Gap {
-  if (!(error instanceof InputError) || error instanceof MachineError) throw error;
-  return {
-    code,
-    reason: `${lead}: ${error.message.replace(/^cannot read it: |\.$/g, '')}.`,
-    ...error.location,
-  };
-}
-
-export function once<Result>(compute: () => Result): () => Result {
-  let done: { result: Result } | undefined;
-  return () => (done ??= { result: compute() }).result;
 }

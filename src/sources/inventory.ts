@@ -3,7 +3,7 @@ import { UNKNOWN_CONTROLLER, withOverrides } from '../model/controller.js';
 import { InputError } from '../model/errors.js';
 import type { Gap } from '../model/finding.js';
 import type { ClusterInventory, ClusterManifests, Inventory } from '../model/inventory.js';
-import { LIMITS } from '../model/limits.js';
+import { inMiB, LIMITS } from '../model/limits.js';
 import type { Manifest } from '../model/manifest.js';
 import type { SourceOptions } from '../model/options.js';
 import { parseManifests } from '../model/parse-manifests.js';
@@ -71,7 +71,7 @@ function isReleaseManifest(file: string): boolean {
 
 function readStdin(stdin: SourceOptions['stdin'] = ''): Manifest[] {
   if (stdin.length <= LIMITS.fileBytes) return parseManifests(decodeText(Buffer.from(stdin)), STDIN);
-  throw new InputError(`standard input is larger than the limit of ${LIMITS.fileBytes / 2 ** 20} MiB`);
+  throw new InputError(`standard input is larger than the limit of ${inMiB(LIMITS.fileBytes)}`);
 }
 
 /** Charts on their own need a cluster to belong to. */

@@ -4,7 +4,7 @@ import { chmodSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } 
 import { isAbsolute, relative, sep } from 'node:path';
 import { encodingOf } from '../model/encoding.js';
 import { codeOf, InputError, messageOf } from '../model/errors.js';
-import { LIMITS } from '../model/limits.js';
+import { inMiB, LIMITS } from '../model/limits.js';
 
 /** Text in UTF-8 or UTF-16, without its byte order mark and with LF line ends. */
 export function decodeText(bytes: Uint8Array): string {
@@ -38,7 +38,7 @@ export function fileError(action: string, file: string, error: unknown): InputEr
 export function readText(file: string): string {
   try {
     if (statSync(file).size > LIMITS.fileBytes) {
-      throw new Error(`it is larger than the limit of ${LIMITS.fileBytes / 2 ** 20} MiB`);
+      throw new Error(`it is larger than the limit of ${inMiB(LIMITS.fileBytes)}`);
     }
     return decodeText(readFileSync(file));
   } catch (error) {

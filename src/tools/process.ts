@@ -1,6 +1,6 @@
 import { spawn, type ChildProcess } from 'node:child_process';
 import { codeOf, InputError, MissingProgramError } from '../model/errors.js';
-import { LIMITS } from '../model/limits.js';
+import { inMiB, LIMITS } from '../model/limits.js';
 
 export interface ProgramOptions {
   cwd?: string;
@@ -68,7 +68,7 @@ export function runProgram(
       child[stream].on('data', (chunk: Buffer) => {
         bytes += chunk.length;
         if (bytes <= LIMITS.programOutputBytes) output[stream].push(chunk);
-        else stop(`printed more than the limit of ${LIMITS.programOutputBytes / 2 ** 20} MiB`);
+        else stop(`printed more than the limit of ${inMiB(LIMITS.programOutputBytes)}`);
       });
     }
     child.on('error', (error) => {

@@ -10,7 +10,7 @@ import type { Manifest } from '../../model/manifest.js';
 import type { ConnectionOptions, SourceOptions } from '../../model/options.js';
 import type { Release } from '../../model/release.js';
 import type { Run } from '../../model/run.js';
-import { findObject } from '../../sources/releases/scope.js';
+import { findObject } from '../../sources/releases/find-object.js';
 import { withApi, type Api } from '../../tools/api.js';
 import { helmVersion } from '../../tools/helm.js';
 import { openHelm } from '../../tools/helm-release.js';

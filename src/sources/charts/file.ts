@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { InputError } from '../../model/errors.js';
-import { LIMITS } from '../../model/limits.js';
+import { inMiB, LIMITS } from '../../model/limits.js';
 import { decodeText } from '../../tools/files.js';
 
 export interface ChartFile {
@@ -43,7 +43,7 @@ export class SizeBudget {
   }
 
   refusal(): InputError {
-    const limit = `${LIMITS.unpackedChartBytes / 2 ** 20} MiB or ${LIMITS.chartFiles} files`;
+    const limit = `${inMiB(LIMITS.unpackedChartBytes)} or ${LIMITS.chartFiles} files`;
     return new InputError(`unpacked, the chart is over the limit of ${limit}`, { file: this.chartPath });
   }
 }

@@ -1,7 +1,7 @@
 import type { FieldPath } from '../../kube/fields.js';
-import { uniqueBy } from '../../model/collections.js';
+import { once, uniqueBy } from '../../model/collections.js';
 import type { Assumed } from '../../model/release.js';
-import { once, type Context } from '../context.js';
+import type { Context } from '../context.js';
 import { holds } from '../reveal/evaluate.js';
 import { outlineOf, switchOf } from '../reveal/outline.js';
 import { persist, type Job, type Rendering } from '../reveal/persist.js';

@@ -1,10 +1,10 @@
 import { isHook } from '../../kube/helm-annotations.js';
 import { inNamespace, kindDefinedBy } from '../../kube/kinds.js';
+import { once } from '../../model/collections.js';
 import type { Gap } from '../../model/finding.js';
 import type { Manifest } from '../../model/manifest.js';
 import { locationIn } from '../../model/parse-manifests.js';
 import type { RenderedChart } from '../../model/release.js';
-import { once } from '../context.js';
 import { assumptionsOf, failureGap, type Subject } from '../reveal/describe.js';
 import type { Rendering } from '../reveal/persist.js';
 import { locationOf, type Chart } from './chart.js';

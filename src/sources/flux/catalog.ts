@@ -1,8 +1,8 @@
 import { stringAt } from '../../kube/fields.js';
 import type { KubeObject } from '../../kube/object.js';
-import { groupBy } from '../../model/collections.js';
+import { groupBy, rememberedWeakly } from '../../model/collections.js';
 import type { Manifest } from '../../model/manifest.js';
-import { findObject } from '../releases/scope.js';
+import { findObject } from '../releases/find-object.js';
 import { isSupporting } from './kinds.js';
 
 /** How Flux objects point at each other: by kind alone, with no API group. */
@@ -42,16 +42,8 @@ export function belongsInCatalog({ object }: Manifest): boolean {
   return isSupporting(object) || secretMadeBy(object) !== undefined;
 }
 
-const catalogs = new WeakMap<Manifest[], Catalog>();
-
 /** Indexed once for each list, since every release of a cluster asks. Of two with one name, the last counts. */
-export function catalogOf(manifests: Manifest[]): Catalog {
-  const catalog = catalogs.get(manifests) ?? index(manifests);
-  catalogs.set(manifests, catalog);
-  return catalog;
-}
-
-function index(manifests: Manifest[]): Catalog {
+export const catalogOf = rememberedWeakly((manifests: Manifest[]): Catalog => {
   const members = manifests.filter(belongsInCatalog);
   const byKind = groupBy(members, ({ object }) => object.kind);
   const makers = groupBy(
@@ -63,4 +55,4 @@ function index(manifests: Manifest[]): Catalog {
     ofKind: (kind) => byKind.get(kind) ?? [],
     secretMaker: ({ name, namespace }) => makers.get(`${namespace}/${name}`)?.at(-1),
   };
-}
+});

@@ -1,13 +1,12 @@
 import { createHash } from 'node:crypto';
 import { textMapAt } from '../../kube/fields.js';
 import type { KubeObject } from '../../kube/object.js';
-import { groupBy, remembered } from '../../model/collections.js';
+import { groupBy, once, remembered, rememberedWeakly } from '../../model/collections.js';
 import { InputError } from '../../model/errors.js';
 import type { Location, Manifest } from '../../model/manifest.js';
 import { parseManifests } from '../../model/parse-manifests.js';
 import type { Run } from '../../model/run.js';
 import { parseYaml } from '../../model/yaml.js';
-import { once } from '../context.js';
 import type { SourceFile } from './artifact/artifact.js';
 import { isEncrypted } from './kinds.js';
 
@@ -17,7 +16,7 @@ function showsSecret(object: KubeObject): boolean {
   return !values.every(isEncrypted);
 }
 
-const withSecrets = new WeakMap<Run, Map<string, Promise<unknown>>>();
+const unstoredIn = rememberedWeakly<Run, Map<string, Promise<unknown>>>(() => new Map());
 
 /** `run.memo`, but a result that shows a Secret's value is kept in memory only, for this run. */
 export async function memoUnlessSecret<Result extends { objects: KubeObject[] }>(
@@ -26,8 +25,7 @@ export async function memoUnlessSecret<Result extends { objects: KubeObject[] }>
   compute: () => Promise<Result>,
 ): Promise<Result> {
   const digest = createHash('sha256').update(JSON.stringify(key)).digest('hex');
-  const unstored = withSecrets.get(run) ?? new Map<string, Promise<unknown>>();
-  withSecrets.set(run, unstored);
+  const unstored = unstoredIn(run);
   const computeOnce = (): Promise<Result> => {
     if (!unstored.has(digest)) unstored.set(digest, compute());
     return unstored.get(digest) as Promise<Result>;
@@ -98,20 +96,19 @@ export function fileOf(manifest: Manifest, name: string): SourceFile {
   return source;
 }
 
-const byKind = new WeakMap<SourceFile, (kind: string) => Map<string, Manifest[]>>();
+const byKind = rememberedWeakly((source: SourceFile) =>
+  remembered((kind: string) => {
+    const manifests = partsOf(source).flatMap((part) => (part.text.includes(kind) ? part.manifests() : []));
+    return groupBy(
+      manifests.filter(({ object }) => object.kind === kind),
+      ({ object }) => object.metadata.name,
+    );
+  }),
+);
 
 /** A file's objects of one kind, by name. Throws an InputError if they are not YAML. */
 export function objectsOfKind(source: SourceFile, kind: string): Map<string, Manifest[]> {
-  const find = (wanted: string): Map<string, Manifest[]> => {
-    const manifests = partsOf(source).flatMap((part) => (part.text.includes(wanted) ? part.manifests() : []));
-    return groupBy(
-      manifests.filter(({ object }) => object.kind === wanted),
-      ({ object }) => object.metadata.name,
-    );
-  };
-  const lookUp = byKind.get(source) ?? remembered(find);
-  byKind.set(source, lookUp);
-  return lookUp(kind);
+  return byKind(source)(kind);
 }
 
 const loaded = new WeakMap<SourceFile, Promise<Manifest[]>>();

@@ -3,8 +3,6 @@ import { isFluxKustomization } from '../../kube/flux-annotations.js';
 import { groupKindOf, groupOf, type KubeObject } from '../../kube/object.js';
 import { isHelmRelease } from '../../model/release.js';
 
-export { isFluxKustomization };
-
 export const FLUX_NAMESPACE = 'flux-system';
 
 function isArtifactGenerator(object: KubeObject): boolean {

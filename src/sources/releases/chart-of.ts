@@ -14,8 +14,8 @@ import { mappingIn, parseMapping } from '../charts/parts.js';
 import { mergeValues } from '../../model/values.js';
 import type { Context } from '../context.js';
 import { fetchChart, locateChart } from '../remote/fetch-chart.js';
+import { findObject } from './find-object.js';
 import { componentsOf, sourceTopOf, type Component } from './package-source.js';
-import { findObject } from './scope.js';
 
 /**
  * The chart as its source hands it to the release. Without `mayDownload`, a remote chart gives undefined.

@@ -3,11 +3,11 @@ import { unique } from '../../model/collections.js';
 import type { Gap } from '../../model/finding.js';
 import type { Manifest } from '../../model/manifest.js';
 import { isHelmRelease, readRelease, type Release, type RenderedChart } from '../../model/release.js';
-
 import { withRemoteDependencies } from '../charts/dependencies.js';
 import { digestOf } from '../charts/file.js';
 import { mayPrintOne, surveyOf } from '../charts/survey.js';
-import { gapFrom, type Context } from '../context.js';
+import type { Context } from '../context.js';
+import { gapFrom } from '../faults.js';
 import { postRender } from '../flux/post-render.js';
 import { chartOfRelease } from './chart-of.js';
 import { prepareInstall } from './install.js';

@@ -5,10 +5,10 @@
 import { dirname, join } from 'node:path';
 import { listAt, stringAt, stringsAt } from '../../kube/fields.js';
 import { groupKindOf, type KubeObject } from '../../kube/object.js';
-import { InputError } from '../../model/errors.js';
 import { parseManifests } from '../../model/parse-manifests.js';
 import type { Memo } from '../../model/run.js';
 import { isInside } from '../../tools/files.js';
+import { unlessBroken } from '../faults.js';
 import { ancestorsOf } from '../root.js';
 import { isChartFolder, textIfReadable } from '../scan.js';
 
@@ -54,7 +54,7 @@ export async function readComponents(files: string[], memo: Memo): Promise<Compo
   const texts = defining.map(({ text }) => text);
   const objects = await memo(['package sources', texts], () =>
     Promise.resolve(
-      texts.map((text) => orNothing(() => parseManifests(text, '').map(({ object }) => object))),
+      texts.map((text) => unlessBroken(() => parseManifests(text, '').map(({ object }) => object), [])),
     ),
   );
   return new Map(
@@ -69,13 +69,4 @@ export function sourceTopOf({ file, path }: Component, root: string): string | u
   const above =
     file === undefined ? [] : ancestorsOf(dirname(file)).filter((folder) => isInside(root, folder));
   return [...above, root].find((folder) => isChartFolder(join(folder, path)));
-}
-
-function orNothing<Item>(read: () => Item[]): Item[] {
-  try {
-    return read();
-  } catch (error) {
-    if (error instanceof InputError) return [];
-    throw error;
-  }
 }

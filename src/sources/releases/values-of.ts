@@ -16,7 +16,7 @@ import { applySet, parseValuePath } from '../charts/set-syntax.js';
 import { mergeValues, withValue } from '../../model/values.js';
 import { isEncrypted } from '../flux/kinds.js';
 import type { Exactly } from '../needs.js';
-import { findObject } from './scope.js';
+import { findObject } from './find-object.js';
 
 /** A `valuesFrom` entry whose contents cannot be known. */
 export interface UnknownValues {

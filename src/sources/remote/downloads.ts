@@ -3,8 +3,9 @@ import { mkdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import pLimit from 'p-limit';
+import { rememberedWeakly } from '../../model/collections.js';
 import { codeOf, InputError } from '../../model/errors.js';
-import { LIMITS } from '../../model/limits.js';
+import { inMiB, LIMITS } from '../../model/limits.js';
 import { noMemo, type Run } from '../../model/run.js';
 import { cacheDirectory } from '../../tools/cache.js';
 import { writeAtomically } from '../../tools/files.js';
@@ -38,16 +39,12 @@ interface State {
   silent: Set<string>;
 }
 
-const states = new WeakMap<Run, State>();
+const stateOf = rememberedWeakly<Run, State>(() => ({ downloads: new Map(), silent: new Set() }));
 
 /** Downloads once in a run, through the cache. Throws Unavailable. */
 export function download(request: Download, access: Access): Promise<Downloaded> {
   if (access.localOnly) throw new Unavailable(`${request.what} is remote`, HELP.unsupported);
-  const state = states.get(access.run) ?? {
-    downloads: new Map<string, Promise<Downloaded>>(),
-    silent: new Set<string>(),
-  };
-  states.set(access.run, state);
+  const state = stateOf(access.run);
   const name = createHash('sha256')
     .update(JSON.stringify([request.url, request.key]))
     .digest('hex')
@@ -96,9 +93,7 @@ function assertWhole(archive: Buffer): void {
     if (gunzipSync(archive, { maxOutputLength: LIMITS.unpackedChartBytes }).length > 0) return;
   } catch (error) {
     if (codeOf(error) === 'ERR_BUFFER_TOO_LARGE') {
-      throw new InputError(
-        `unpacked, it is larger than the limit of ${LIMITS.unpackedChartBytes / 2 ** 20} MiB`,
-      );
+      throw new InputError(`unpacked, it is larger than the limit of ${inMiB(LIMITS.unpackedChartBytes)}`);
     }
   }
   throw new InputError('the archive is damaged');

@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { stringAt } from '../../kube/fields.js';
+import { rememberedWeakly } from '../../model/collections.js';
 import { InputError } from '../../model/errors.js';
 import { gitArchive, gitTags } from '../../tools/git.js';
 import { layOut } from '../../tools/scratch.js';
@@ -7,8 +8,6 @@ import { readArchive } from '../charts/archive.js';
 import { SizeBudget } from '../charts/file.js';
 import { download, type Downloaded } from './downloads.js';
 import { HELP, Unavailable, type Access } from './unavailable.js';
-
-const unpacked = new WeakMap<Downloaded, Promise<Downloaded>>();
 
 /** The files of a git repository at a GitRepository's `ref`, in a folder that lasts as long as the process. */
 export async function fetchRepository(url: string, ref: unknown, access: Access): Promise<Downloaded> {
@@ -34,9 +33,7 @@ export async function fetchRepository(url: string, ref: unknown, access: Access)
     },
     access,
   );
-  const folder = unpacked.get(archive) ?? unpack(archive);
-  unpacked.set(archive, folder);
-  return folder;
+  return unpack(archive);
 }
 
 async function newestTag(tags: string[], range: string): Promise<string> {
@@ -47,7 +44,7 @@ async function newestTag(tags: string[], range: string): Promise<string> {
 }
 
 /** Links are left out, as source-controller leaves them out. */
-async function unpack({ path, assumptions }: Downloaded): Promise<Downloaded> {
+const unpack = rememberedWeakly(async ({ path, assumptions }: Downloaded): Promise<Downloaded> => {
   const files = await readArchive(readFileSync(path), path, new SizeBudget(path));
   return { path: layOut(files.map(({ name, read }) => [name, read()])), assumptions };
-}
+});

@@ -1,11 +1,11 @@
 import { readFileSync } from 'node:fs';
 import { gunzipSync, gzipSync } from 'node:zlib';
+import { once } from '../../model/collections.js';
 import { InputError, messageOf } from '../../model/errors.js';
 import type { Gap } from '../../model/finding.js';
-import { LIMITS } from '../../model/limits.js';
+import { inMiB, LIMITS } from '../../model/limits.js';
 import type { Location } from '../../model/manifest.js';
 import { decodeText, readText } from '../../tools/files.js';
-import { once } from '../context.js';
 import { artifactOfFiles, cleanPath, type Place } from '../flux/artifact/artifact.js';
 import { folderArtifact } from '../flux/artifact/folder.js';
 import { mappedPath } from '../flux/artifact/mapped.js';
@@ -90,7 +90,7 @@ async function get(url: string, signal?: AbortSignal): Promise<Buffer> {
     for await (const chunk of (response.body ?? []) as AsyncIterable<Uint8Array>) {
       bytes += chunk.length;
       if (bytes > LIMITS.fileBytes)
-        throw new Error(`it is larger than the limit of ${LIMITS.fileBytes / 2 ** 20} MiB`);
+        throw new Error(`it is larger than the limit of ${inMiB(LIMITS.fileBytes)}`);
       chunks.push(chunk);
     }
     return gzipSync(Buffer.concat(chunks));

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { InputError, MachineError } from '../../model/errors.js';
+import { isInputFault } from '../faults.js';
 import { HELP, Unavailable, withoutCredentials } from './unavailable.js';
 
 /** Before the second try, and before the third. */
@@ -36,7 +36,7 @@ export async function withRetries<Result>(
     try {
       return await attempt();
     } catch (error) {
-      if (!(error instanceof InputError) || error instanceof MachineError) throw error;
+      if (!isInputFault(error)) throw error;
       // A name or a port may look like a status.
       const words = error.message.replace(/\S*:\/\/\S*|"[^"\s]*"|[\w.]+:\d+/g, '');
       const cause = CAUSES.find(({ pattern }) => pattern.test(words));

@@ -1,7 +1,7 @@
 import { InputError } from '../../model/errors.js';
 import type { Gap } from '../../model/finding.js';
 import type { Run } from '../../model/run.js';
-import { gapFrom } from '../context.js';
+import { gapFrom } from '../faults.js';
 
 export interface Access {
   run: Run;

@@ -5,7 +5,6 @@ import type { Gap } from '../../model/finding.js';
 import { listed } from '../../model/words.js';
 import { locationOf, type Chart } from '../charts/chart.js';
 import type { Failure } from '../charts/failure.js';
-
 import type { Doubt } from './evaluate.js';
 import type { Rendering } from './persist.js';
 import type { Unseen } from './reveal.js';

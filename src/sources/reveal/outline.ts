@@ -1,4 +1,5 @@
 import { isMapping, mappingAt, valueAt, type FieldPath, type Mapping } from '../../kube/fields.js';
+import { once } from '../../model/collections.js';
 import type { Chart } from '../charts/chart.js';
 import { textOf, type ChartFile } from '../charts/file.js';
 import {
@@ -10,7 +11,6 @@ import {
   type Dependency,
 } from '../charts/parts.js';
 import { mergeValues, withValue } from '../../model/values.js';
-import { once } from '../context.js';
 import { explore, type Exploration } from '../templates/explore.js';
 import { parseStatement } from '../templates/expression.js';
 import { parseTemplate, type TemplateNode } from '../../model/template-syntax.js';

@@ -6,7 +6,6 @@ import type { Failure, TemplateLine } from '../charts/failure.js';
 import { textOf } from '../charts/file.js';
 import type { Document } from '../charts/output.js';
 import { partsOf, scalarAt } from '../charts/parts.js';
-
 import type { Render } from '../charts/workbench.js';
 import { parseTemplate } from '../../model/template-syntax.js';
 import type { Term } from '../templates/term.js';

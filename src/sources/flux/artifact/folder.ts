@@ -1,6 +1,6 @@
 import { readdirSync, realpathSync, statSync, type Dirent } from 'node:fs';
 import { join, posix } from 'node:path';
-import { remembered } from '../../../model/collections.js';
+import { once, remembered } from '../../../model/collections.js';
 import type { Location } from '../../../model/manifest.js';
 import { fileError, isInside, readText } from '../../../tools/files.js';
 import { climbsOut, type Artifact, type Entry, type SourceFile } from './artifact.js';
@@ -11,10 +11,11 @@ type Node = { real: string; type: 'file' | 'folder' } | 'outside' | undefined;
 export function folderArtifact(folder: string, standIn?: Location): Artifact {
   const top = realpathSync(folder);
   const childrenOf = remembered(readFolder);
-  const fileAt = remembered((file: string): SourceFile => {
-    let text: string | undefined;
-    return { file, text: () => (text ??= readText(file)), standIn };
-  });
+  const fileAt = remembered((file: string): SourceFile => ({
+    file,
+    text: once(() => readText(file)),
+    standIn,
+  }));
 
   const nodeAt: (path: string) => Node = remembered((path: string): Node => {
     if (path === '.') return { real: top, type: 'folder' };

@@ -1,11 +1,10 @@
 import { dirname, relative, sep } from 'node:path';
 import { stringAt } from '../../../kube/fields.js';
-import { remembered } from '../../../model/collections.js';
+import { once, remembered, rememberedWeakly } from '../../../model/collections.js';
 import type { Manifest } from '../../../model/manifest.js';
 import type { Run } from '../../../model/run.js';
 import { isInside, readText } from '../../../tools/files.js';
 import { gitRemotes } from '../../../tools/git.js';
-import { once } from '../../context.js';
 import { ancestorsOf } from '../../root.js';
 import type { Catalog } from '../catalog.js';
 import { FLUX_NAMESPACE } from '../kinds.js';
@@ -27,13 +26,13 @@ export class Repository {
     this.named = root;
   }
 
-  private static readonly ofRun = new WeakMap<Run, (root: string) => Repository>();
+  private static readonly ofRun = rememberedWeakly<Run, (root: string) => Repository>(() =>
+    remembered((root) => new Repository(root)),
+  );
 
   /** One for each run, so that a file is read once in it and afresh in the next. */
   static at(root: string, run: Run): Repository {
-    const at = Repository.ofRun.get(run) ?? remembered((top: string) => new Repository(top));
-    Repository.ofRun.set(run, at);
-    return at(root);
+    return Repository.ofRun(run)(root);
   }
 
   placeOf(path: string): Place {

@@ -1,14 +1,15 @@
 import { basename, dirname, join, relative, sep } from 'node:path';
 import { mappingAt, stringAt } from '../../../kube/fields.js';
+import { isFluxKustomization } from '../../../kube/flux-annotations.js';
 import { identityOf, refOf, type KubeObject } from '../../../kube/object.js';
 import { compareText, groupBy, unique, uniqueBy } from '../../../model/collections.js';
 import type { Manifest } from '../../../model/manifest.js';
 import { isInside } from '../../../tools/files.js';
+import { unlessBroken } from '../../faults.js';
 import { cleanPath, type SourceFile } from '../artifact/artifact.js';
 import type { Repository } from '../artifact/repository.js';
 import { instanceFromValues, instanceSpecOf } from '../controller/instance.js';
-import { unlessBroken } from '../faults.js';
-import { FLUX_NAMESPACE, isFluxKustomization, isFragment } from '../kinds.js';
+import { FLUX_NAMESPACE, isFragment } from '../kinds.js';
 import { documentsOf } from '../kustomize/written.js';
 import { textOf, type Survey } from './survey.js';
 

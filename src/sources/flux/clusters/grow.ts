@@ -2,7 +2,7 @@ import { join, relative, sep } from 'node:path';
 import { stringAt } from '../../../kube/fields.js';
 import { describeRef, refOf, type KubeObject } from '../../../kube/object.js';
 import type { Manifest } from '../../../model/manifest.js';
-import { gapFrom } from '../../context.js';
+import { gapFrom } from '../../faults.js';
 import { cleanPath } from '../artifact/artifact.js';
 import { belongsInCatalog, catalogOf } from '../catalog.js';
 import { instanceSpecOf } from '../controller/instance.js';

@@ -4,7 +4,7 @@ import { isKubeObject } from '../../../kube/object.js';
 import type { Gap } from '../../../model/finding.js';
 import type { Manifest } from '../../../model/manifest.js';
 import { isHelmRelease } from '../../../model/release.js';
-import { gapFrom } from '../../context.js';
+import { gapFrom } from '../../faults.js';
 import type { SourceFile } from '../artifact/artifact.js';
 import { assertYaml, objectsIn } from '../file-objects.js';
 import { isFragment } from '../kinds.js';

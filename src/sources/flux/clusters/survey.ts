@@ -1,11 +1,10 @@
 import { basename, dirname } from 'node:path';
 import { remembered } from '../../../model/collections.js';
-
 import type { Manifest } from '../../../model/manifest.js';
 import type { Run } from '../../../model/run.js';
+import { unlessBroken, unlessInputError } from '../../faults.js';
 import type { Place, SourceFile } from '../artifact/artifact.js';
 import type { Repository } from '../artifact/repository.js';
-import { unlessBroken, unlessInputError } from '../faults.js';
 import { objectsIn } from '../file-objects.js';
 import { KUSTOMIZATION_FILES } from '../kustomize/references.js';
 import { stageTop } from '../kustomize/stage-folder.js';

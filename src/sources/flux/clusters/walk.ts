@@ -1,10 +1,11 @@
 import pLimit from 'p-limit';
+import { isFluxKustomization } from '../../../kube/flux-annotations.js';
 import { identityOf, refOf } from '../../../kube/object.js';
 import { InputError } from '../../../model/errors.js';
 import { LIMITS } from '../../../model/limits.js';
 import type { Manifest } from '../../../model/manifest.js';
 import { belongsInCatalog, catalogOf } from '../catalog.js';
-import { isFluxKustomization, isFragment } from '../kinds.js';
+import { isFragment } from '../kinds.js';
 import type { BuiltObject } from '../kustomize/build-folder.js';
 import type { Applied, Builder } from './builder.js';
 

@@ -1,14 +1,14 @@
 import { basename } from 'node:path';
 import { stringAt } from '../../../kube/fields.js';
 import { annotationsOf, type KubeObject } from '../../../kube/object.js';
+import { once } from '../../../model/collections.js';
 import { InputError } from '../../../model/errors.js';
 import type { Gap } from '../../../model/finding.js';
 import { withoutSource, type Manifest } from '../../../model/manifest.js';
 import type { Run } from '../../../model/run.js';
+import { gapFrom, unlessBroken } from '../../faults.js';
 import type { Place, SourceFile } from '../artifact/artifact.js';
 import { objectsIn, objectsOfKind } from '../file-objects.js';
-import { gapFrom, once } from '../../context.js';
-import { unlessBroken } from '../faults.js';
 import { runStage } from './run-stage.js';
 import { stageTop, type StageOptions } from './stage-folder.js';
 import { Stage, type Layer, type OpenRemote } from './stage.js';

@@ -1,7 +1,7 @@
 import { isMapping, mappingAt, stringAt, valueAt } from '../../../kube/fields.js';
 import { annotationsOf, groupOf, labelsOf, type KubeObject } from '../../../kube/object.js';
 import { matchesSelector, parseSelector } from '../../../kube/selector.js';
-import { unlessBroken } from '../faults.js';
+import { unlessBroken } from '../../faults.js';
 import { matchesWhole } from '../whole-match.js';
 import { documentsWithin, itemsOf, partOf, type Written } from './written.js';
 

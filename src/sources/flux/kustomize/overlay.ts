@@ -1,10 +1,8 @@
 import { listAt, mappingAt, stringAt, stringsAt, valueAt, type Mapping } from '../../../kube/fields.js';
-
 import { InputError } from '../../../model/errors.js';
 import type { Manifest } from '../../../model/manifest.js';
 import type { Run } from '../../../model/run.js';
 import { artifactOfFiles, type SourceFile } from '../artifact/artifact.js';
-
 import { fileOf } from '../file-objects.js';
 import { buildFolder } from './build-folder.js';
 import { editsOf, withTargets } from './edits.js';

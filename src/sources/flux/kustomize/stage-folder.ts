@@ -1,5 +1,6 @@
+import { rememberedWeakly } from '../../../model/collections.js';
 import { InputError } from '../../../model/errors.js';
-import { gapFrom } from '../../context.js';
+import { gapFrom } from '../../faults.js';
 import { isFile, type Place, type SourceFile } from '../artifact/artifact.js';
 import { kustomizationIn, scanFolder } from './folder-contents.js';
 import { knownFields } from './references.js';
@@ -16,21 +17,11 @@ interface Included {
   members: Member[];
 }
 
-const parsed = new WeakMap<SourceFile, Written>();
-
 /** Parsed once, though a component may be part of every build. */
-function readKustomization(source: SourceFile): Written {
-  let kustomization = parsed.get(source);
-  if (!kustomization) {
-    const [document] = documentsOf(source);
-    kustomization = {
-      value: knownFields(document?.value),
-      locate: document?.locate ?? (() => ({ file: source.file })),
-    };
-    parsed.set(source, kustomization);
-  }
-  return kustomization;
-}
+const readKustomization = rememberedWeakly((source: SourceFile): Written => {
+  const [document] = documentsOf(source);
+  return { value: knownFields(document?.value), locate: document?.locate ?? (() => ({ file: source.file })) };
+});
 
 export interface StageOptions {
   /** In the form of a kustomization: what a Flux Kustomization adds to the folder's own. */

@@ -1,9 +1,9 @@
 import { posix } from 'node:path';
+import { once } from '../../../model/collections.js';
 import { InputError } from '../../../model/errors.js';
 import type { Gap } from '../../../model/finding.js';
 import { LIMITS } from '../../../model/limits.js';
 import type { Location } from '../../../model/manifest.js';
-import { once } from '../../context.js';
 import { cleanPath, isFile, type Place, type SourceFile } from '../artifact/artifact.js';
 import { editsOf, type Edit, type OpenFile } from './edits.js';
 import { isRemote } from './references.js';

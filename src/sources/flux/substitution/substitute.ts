@@ -1,12 +1,11 @@
 import { valueAt, type FieldPath } from '../../../kube/fields.js';
 import { annotationsOf, isKubeObject, labelsOf, type KubeObject } from '../../../kube/object.js';
 import { unique } from '../../../model/collections.js';
-
 import type { Manifest } from '../../../model/manifest.js';
 import { isHelmRelease } from '../../../model/release.js';
 import { listed } from '../../../model/words.js';
 import { parseYaml } from '../../../model/yaml.js';
-import { unlessBroken } from '../faults.js';
+import { unlessBroken } from '../../faults.js';
 import { expand } from './expand.js';
 import type { Variables } from './variables.js';
 
