@@ -1,18 +1,23 @@
-import { FAILSAFE_SCHEMA, loadAll, Type } from 'js-yaml';
+import { FAILSAFE_SCHEMA, loadAll, Type, type Schema } from 'js-yaml';
 import { Document, isScalar, type DocumentOptions, type ScalarTag, type SchemaOptions } from 'yaml';
 import { LIMITS } from './limits.js';
 
 /** Anchors, aliases, tags, merges, explicit keys and directives, where the two libraries differ in their limits. */
 const INTRICATE = /(?:^ *|[:-] +|[[{,] *)(?:&\S|\*\w|!\S)|<< *:|^%|^[ -]*\?\s/m;
 
+interface QuickDocument {
+  value: unknown;
+  firstLine: number;
+}
+
 /**
- * Reads the values of plain YAML with js-yaml, which takes a tenth of the time but keeps no positions.
+ * Reads the values of plain YAML with js-yaml, which takes a tenth of the time but keeps no field's position.
  * Scalars are typed by the `yaml` library's own rules, so both give the same values.
  * The reader answers undefined for anything intricate or invalid, which is left to the `yaml` library.
  */
 export function quickReader(
   options: DocumentOptions & SchemaOptions,
-): (text: string) => unknown[] | undefined {
+): (text: string) => QuickDocument[] | undefined {
   const tags = new Document(null, options).schema.tags.filter(
     (tag): tag is ScalarTag => tag.default === true && 'test' in tag && tag.test !== undefined,
   );
@@ -28,13 +33,25 @@ export function quickReader(
   const schema = FAILSAFE_SCHEMA.extend({ implicit: [typed] });
   return (text) => {
     try {
-      return INTRICATE.test(text) || mayBeOverLimit(text)
-        ? undefined
-        : loadAll(text, null, { schema, json: true });
+      return INTRICATE.test(text) || mayBeOverLimit(text) ? undefined : readDocuments(text, schema);
     } catch {
       return undefined;
     }
   };
+}
+
+function readDocuments(text: string, schema: Schema): QuickDocument[] {
+  const firstLines: number[] = [];
+  let depth = 0;
+  const values = loadAll(text, null, {
+    schema,
+    json: true,
+    listener(event, { line }) {
+      if (event === 'open' && depth === 0) firstLines.push(line + 1);
+      depth += event === 'open' ? 1 : -1;
+    },
+  });
+  return values.map((value, index) => ({ value, firstLine: firstLines[index] ?? 1 }));
 }
 
 /** Only the other reader counts tokens. Each value after the first takes a comma or a line of its own. */

@@ -25,14 +25,16 @@ const readQuickly = quickReader(KUBERNETES_YAML);
 
 /** Every document that is not empty. Throws an InputError with the line of the first fault. */
 export function parseYaml(text: string, file: string): YamlDocument[] {
-  const values = readQuickly(text)?.filter((value) => value !== null && value !== undefined);
-  if (!values?.every((value) => isShallow(value))) return parseWithPositions(text, file);
-  // Most documents are never asked for a line.
+  const documents = readQuickly(text)?.filter(({ value }) => value !== null && value !== undefined);
+  if (!documents?.every(({ value }) => isShallow(value))) return parseWithPositions(text, file);
+  // Most documents are never asked for the line of a field.
   let positioned: YamlDocument[] | undefined;
-  return values.map((value, index) => ({
+  return documents.map(({ value, firstLine }, index) => ({
     value,
-    lineOf: (path, lineInValue) =>
-      (positioned ??= positionsIn(text, file))[index]?.lineOf(path, lineInValue) ?? 1,
+    lineOf: (path = [], lineInValue) =>
+      path.length === 0 && lineInValue === undefined
+        ? firstLine
+        : ((positioned ??= positionsIn(text, file))[index]?.lineOf(path, lineInValue) ?? firstLine),
   }));
 }
 

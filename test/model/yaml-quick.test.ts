@@ -14,7 +14,7 @@ it('types plain scalars as the exact parser does', () => {
     .map((scalar) => `- ${scalar}\n- ${scalar}: a\n`)
     .join('')
     .replace(/- (~|null): a\n/g, '');
-  expect(quickReader(KUBERNETES_YAML)(text)).toEqual(valuesBy(parseWithPositions, text));
+  expect(valuesBy(quickReader(KUBERNETES_YAML), text)).toEqual(valuesBy(parseWithPositions, text));
 });
 
 it('reads any written document as the exact parser does', () => {
@@ -30,6 +30,27 @@ it('reads any written document as the exact parser does', () => {
         expect(valuesBy(parseYaml, text)).toEqual(valuesBy(parseWithPositions, text));
       },
     ),
+    { numRuns: 300 },
+  );
+});
+
+it('finds the first line of each document as the exact parser does', () => {
+  const linesBy = (parse, text) => parse(text, 'a.yaml').map(({ lineOf }) => lineOf());
+  const filler = fc.constantFrom('', '\n', '# a comment\n', '  \n\n  # indented\n', '---\n');
+  const body = fc.constantFrom(
+    'a: 1\nb:\n  - c\n',
+    '  a: |\n    ---\n',
+    '{\n "a": 1\n}\n',
+    '- a\n',
+    'a\n',
+    '',
+  );
+  const separator = fc.constantFrom('---\n', '--- # why\n', '...\n---\n');
+  fc.assert(
+    fc.property(fc.array(fc.tuple(filler, body, separator)), fc.constantFrom('\n', '\r\n'), (parts, end) => {
+      const text = parts.flat().join('').replaceAll('\n', end);
+      expect(linesBy(parseYaml, text)).toEqual(linesBy(parseWithPositions, text));
+    }),
     { numRuns: 300 },
   );
 });
