@@ -2,6 +2,8 @@ import { setMaxListeners } from 'node:events';
 import http from 'node:http';
 import https from 'node:https';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { createSecureContext } from 'node:tls';
+import { urlToHttpOptions } from 'node:url';
 import { gunzipSync } from 'node:zlib';
 import pLimit from 'p-limit';
 import { codeOf, messageOf } from '../../model/errors.js';
@@ -45,6 +47,7 @@ const PLAIN_WORDS: Record<string, string> = {
 export class Transport {
   private readonly queue = pLimit(PARALLEL_REQUESTS);
   private readonly protocol: typeof http | typeof https;
+  private readonly address: { hostname?: string | null; port?: number | string | null; path: string };
   private readonly signal?: AbortSignal;
   private session?: { credentials: Promise<Credentials>; startedAt: number };
   private timeoutsInARow = 0;
@@ -55,6 +58,8 @@ export class Transport {
     signal?: AbortSignal,
   ) {
     this.protocol = endpoint.server.startsWith('https:') ? https : http;
+    const { hostname, port, path } = urlToHttpOptions(new URL(endpoint.server));
+    this.address = { hostname, port, path: path?.replace(/\/$/, '') ?? '' };
     // A signal of our own, since every open request listens to it.
     this.signal = signal && AbortSignal.any([signal]);
     if (this.signal) setMaxListeners(0, this.signal);
@@ -89,27 +94,45 @@ export class Transport {
 
   private credentials(): Promise<Credentials> {
     if (!this.session || Date.now() - this.session.startedAt > CREDENTIALS_LIFE_MS) {
-      const credentials = this.endpoint.credentials().then(({ agent, ...rest }) => {
-        const kept = typeof agent === 'object' ? agent : new this.protocol.Agent();
-        this.agents.push(Object.assign(kept, { keepAlive: true }));
-        return { ...rest, agent: kept };
-      });
+      const credentials = this.endpoint.credentials().then((fresh) => this.withKeptConnections(fresh));
       this.session = { credentials, startedAt: Date.now() };
     }
     return this.session.credentials;
   }
 
+  private withKeptConnections(credentials: Credentials): Credentials {
+    const { agent: given, headers, auth } = credentials;
+    const agent = typeof given === 'object' ? given : this.agentFor(credentials);
+    this.agents.push(Object.assign(agent, { keepAlive: true }));
+    return agent === given ? credentials : { headers, auth, agent };
+  }
+
+  /** Certificates that are passed as text get parsed for each connection, and compared for each request. */
+  private agentFor({ ca, cert, key, servername, rejectUnauthorized }: Credentials): http.Agent {
+    if (this.protocol === http) return new http.Agent();
+    try {
+      return new https.Agent({
+        servername,
+        rejectUnauthorized,
+        secureContext: createSecureContext({ ca, cert, key }),
+      });
+    } catch (error) {
+      return this.giveUp(error);
+    }
+  }
+
   private exchange(request: ApiRequest, credentials: Credentials): Promise<ApiResponse> {
     const { method = 'GET', timeoutSeconds = LIMITS.requestSeconds } = request;
     const payload = request.body === undefined ? undefined : JSON.stringify(request.body);
-    const headers = { ...credentials.headers, ...headersOf(request, payload) };
+    const { headers: identity, ...access } = credentials;
+    const headers = { ...identity, ...headersOf(request, payload) };
     let timer: NodeJS.Timeout | undefined;
     const exchange = new Promise<ApiResponse>((resolve, reject) => {
       this.signal?.throwIfAborted();
-      const options = { ...credentials, method, headers, signal: this.signal };
+      const { hostname, port, path: prefix } = this.address;
+      const path = prefix + targetOf(request);
       const outgoing = this.protocol.request(
-        this.endpoint.server + targetOf(request),
-        options,
+        { hostname, port, path, method, headers, signal: this.signal, ...access },
         (incoming) => {
           readResponse(incoming).then(resolve, reject);
         },
@@ -159,10 +182,8 @@ function headersOf({ accept, contentType }: ApiRequest, payload?: string): http.
 }
 
 async function readResponse(incoming: http.IncomingMessage): Promise<ApiResponse> {
-  const chunks: Buffer[] = [];
-  for await (const chunk of incoming) chunks.push(chunk as Buffer);
+  const bytes = await readBody(incoming);
   const { statusCode: httpCode = 0, headers } = incoming;
-  const bytes = Buffer.concat(chunks);
   const text = (headers['content-encoding'] === 'gzip' ? gunzipSync(bytes) : bytes).toString();
   const retryAfter = Number(headers['retry-after']);
   return {
@@ -170,6 +191,16 @@ async function readResponse(incoming: http.IncomingMessage): Promise<ApiResponse
     body: headers['content-type']?.includes('json') ? parseJson(text) : text,
     retryAfterSeconds: (httpCode === 429 || httpCode >= 500) && retryAfter >= 0 ? retryAfter : undefined,
   };
+}
+
+/** By events, since iterating over the stream costs a tenth of a small request. */
+function readBody(incoming: http.IncomingMessage): Promise<Buffer> {
+  return new Promise((resolve, reject) => {
+    const chunks: Buffer[] = [];
+    incoming.on('data', (chunk: Buffer) => chunks.push(chunk));
+    incoming.on('end', () => resolve(Buffer.concat(chunks)));
+    incoming.on('error', reject);
+  });
 }
 
 function parseJson(text: string): unknown {
