@@ -22,6 +22,8 @@ interface ListOptions {
   fieldSelector?: string;
   /** Mind that a Secret's last-applied annotation, which is metadata, holds its values. */
   metadataOnly?: boolean;
+  /** Stop after this many objects. */
+  atMost?: number;
 }
 
 interface WriteOptions {
@@ -199,13 +201,14 @@ export class Api {
   }
 
   private async listPages(typed: Typed, options: ListOptions): Promise<KubeObject[]> {
-    const { namespace, metadataOnly, labelSelector, fieldSelector } = options;
+    const { namespace, metadataOnly, labelSelector, fieldSelector, atMost = Infinity } = options;
     const { apiVersion, kind } = typed;
     const path = await this.collectionPath(typed, namespace);
     const objects: KubeObject[] = [];
     let next: string | undefined;
     do {
-      const query = { labelSelector, fieldSelector, limit: PAGE_SIZE, continue: next };
+      const limit = Math.min(PAGE_SIZE, atMost - objects.length);
+      const query = { labelSelector, fieldSelector, limit, continue: next };
       const { body } = await this.transport.send({
         path,
         query,
@@ -216,7 +219,7 @@ export class Api {
       for (const item of listAt(body, 'items') as KubeObject[])
         objects.push({ ...(metadataOnly ? { metadata: item.metadata } : item), apiVersion, kind });
       next = stringAt(body, 'metadata', 'continue');
-    } while (next);
+    } while (next && objects.length < atMost);
     return objects;
   }
 

@@ -270,6 +270,48 @@ describe('a plain apply', () => {
   });
 });
 
+describe('many objects of one kind', () => {
+  const many = (edition) =>
+    Array.from({ length: 30 }, (_, index) =>
+      configMap(
+        `item-${index}`,
+        { edition: index < 10 ? edition : 'fixed' },
+        { metadata: { labels: { app: 'many' } } },
+      ),
+    );
+  const tally = ({ objects }) => objects.map(({ action }) => action);
+  const expected = [...Array(10).fill('update'), ...Array(20).fill('unchanged')];
+  const reads = () =>
+    proxy.requests.filter(({ method, path }) => method === 'GET' && path.includes('/configmaps'));
+  beforeEach(() => box.given(many('1')));
+
+  it('are read with one narrow list', async () => {
+    proxy.intercept();
+    expect(tally(await box.apply(many('2'), { kubeconfig: proxy.kubeconfig }))).toEqual(expected);
+    expect(reads().map(({ query }) => String(query))).toEqual(['labelSelector=app&limit=60']);
+  });
+
+  it('are read one by one by a user who may not list', async () => {
+    const kubeconfig = await box.userWith([
+      { apiGroups: [''], resources: ['configmaps'], verbs: ['get', 'patch'] },
+    ]);
+    expect(tally(await box.apply(many('2'), { kubeconfig }))).toEqual(expected);
+  });
+
+  it('are not judged by a list that is out of date', async () => {
+    const stale = await cluster.request('GET', `/api/v1/namespaces/${box.namespace}/configmaps`);
+    await box.given(many('2'));
+    const answer = {
+      code: 200,
+      headers: { 'content-type': 'application/json' },
+      body: JSON.stringify(stale),
+    };
+    proxy.intercept(({ path }) => (path.endsWith('/configmaps') ? answer : undefined));
+    expect(tally(await box.apply(many('1'), { kubeconfig: proxy.kubeconfig }))).toEqual(expected);
+    expect(reads()).toHaveLength(11);
+  });
+});
+
 describe('a replace', () => {
   it('keeps what others had put on a StatefulSet, and still does after the next apply', async () => {
     await box.given([statefulSet('db', { replicas: 1 }), configMap('owner')]);

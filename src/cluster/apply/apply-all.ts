@@ -5,6 +5,7 @@ import type { Progress } from '../../model/run.js';
 import { hasReason } from '../../tools/api/errors.js';
 import { carryOut, finishInterrupted, serverSideApply } from './carry-out.js';
 import type { ApplyContext } from './context.js';
+import { inBulk } from './live-objects.js';
 import { inStages, prerequisiteOf } from './order.js';
 import { planObject } from './plan.js';
 import { stepFor, type Step } from './step.js';
@@ -36,8 +37,14 @@ export async function applyAll(
   };
 
   const interrupted = new Set(unfinished.map(identityOf));
+  const findLive = inBulk(
+    context.api,
+    [...targets.values()].map(({ object }) => object),
+  );
   const plan = ({ object }: Manifest): Promise<Step> =>
-    interrupted.has(idOf(object)) ? planResumed(object, context, dryRun) : planObject(object, context);
+    interrupted.has(idOf(object))
+      ? planResumed(object, context, dryRun)
+      : planObject(object, context, findLive);
   const planned = counting('Planning');
   const steps = await Promise.all([...targets.values()].map((target) => plan(target).finally(planned)));
   const stages = inStages(steps.map((step) => deferIfCurable(step, steps)));

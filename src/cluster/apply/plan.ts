@@ -5,6 +5,7 @@ import { isImmutableRefusal } from '../../kube/immutable/refusals.js';
 import { refOf, type KubeObject } from '../../kube/object.js';
 import { attempt, hasReason, isApiError, type ApiError } from '../../tools/api/errors.js';
 import type { ApplyContext } from './context.js';
+import { oneByOne, type LiveLookup } from './live-objects.js';
 import {
   appliedAfterTakeover,
   conflictsOnlyWithPredecessors,
@@ -17,12 +18,16 @@ import { guardAdoption, guardScaleDown } from './scale-guard.js';
 import { reasonsIn, stepFor, type Step } from './step.js';
 
 /** Works out what applying one object takes, by dry runs alone. */
-export async function planObject(desired: KubeObject, context: ApplyContext): Promise<Step> {
-  const step = await attempt(plan(desired, context));
+export async function planObject(
+  desired: KubeObject,
+  context: ApplyContext,
+  findLive: LiveLookup = oneByOne(context.api),
+): Promise<Step> {
+  const step = await attempt(plan(desired, context, findLive));
   return isApiError(step) ? rejected(desired, step) : step;
 }
 
-async function plan(desired: KubeObject, context: ApplyContext): Promise<Step> {
+async function plan(desired: KubeObject, context: ApplyContext, findLive: LiveLookup): Promise<Step> {
   const { api, author } = context;
   const tryApply = (force: boolean): Promise<{ object: KubeObject; created: boolean } | ApiError> =>
     attempt(api.apply(desired, { fieldManager: author.fieldManager, force, dryRun: true }));
@@ -35,7 +40,8 @@ async function plan(desired: KubeObject, context: ApplyContext): Promise<Step> {
   }
   if (isApiError(trial) && !hasReason(trial, 'Invalid')) return rejected(desired, trial);
 
-  const live = !isApiError(trial) && trial.created ? undefined : await api.get(refOf(desired));
+  const accepted = isApiError(trial) ? undefined : trial;
+  const live = accepted?.created ? undefined : await findLive(desired, accepted?.object);
   if (!live)
     return isApiError(trial) ? rejected(desired, trial) : guardAdoption(stepFor(desired, 'create'), context);
   if (live.metadata.deletionTimestamp) {
