@@ -1,5 +1,6 @@
 import { builtInKind, type KindInfo } from '../kube/kinds.js';
 import type { KubeObject } from '../kube/object.js';
+import { escaped } from '../kube/pattern.js';
 import type { Config } from '../model/config.js';
 import type { Target } from '../model/finding.js';
 import type { Location, Manifest } from '../model/manifest.js';
@@ -29,10 +30,12 @@ export async function hookEffect(
   { run, live, kinds }: { run: Run; live?: KubeObject[]; kinds?: readonly KindInfo[] },
 ): Promise<HookEffect> {
   const { setting, sources } = settingOf(hook, chart, kinds ? [] : live);
-  const load = (): Promise<typeof import('./matrix/run.js')> => import('./matrix/run.js');
+  const load = (): Promise<typeof import('./matrix/clean-run.js')> => import('./matrix/clean-run.js');
   const effect = live
     ? await (await load()).findLiveEffect(setting, { objects: live, kinds }, run.signal)
-    : await run.memo(['hook effect', setting], async () => (await load()).findEffect(setting, run.signal));
+    : await run.memo(['hook effect', setting], async () =>
+        (await load()).findEffect(hook, setting, run.signal),
+      );
   const deletions = effect.deletions.map(({ target, call }) => ({
     target,
     command: call.command,
@@ -69,7 +72,7 @@ export function describedDeletes(
   config: Config,
 ): Target[] | undefined {
   const fits = (pattern: string): boolean =>
-    new RegExp(`^${pattern.replace(/[^\w*-]/g, '\\$&').replace(/\*+/g, '.*')}$`).test(object.metadata.name);
+    new RegExp(`^${pattern.split(/\*+/).map(escaped).join('.*')}$`).test(object.metadata.name);
   const entries = config.hooks.filter(
     (entry) => fits(entry.name) && (entry.chart ?? chart.name) === chart.name,
   );

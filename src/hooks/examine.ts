@@ -42,7 +42,7 @@ export async function examineHook(
   const { event } = setting;
   const examination = await run.memo(['hook matrix', setting], async () => {
     const { runMatrix } = await import('./matrix/run.js');
-    return runMatrix(setting, run.signal);
+    return runMatrix(manifest, setting, run.signal);
   });
   const permissions = checkPermissions({ manifest, chart, event, surroundings }, examination.requests);
   const isBounded = (problem: Problem): boolean =>

@@ -96,6 +96,53 @@ describe('a target is what the script asked for', () => {
   });
 });
 
+describe('a delete behind a probe of the image is unknown', () => {
+  const behind = (probe) => effectOf([job(`if ${probe} >/dev/null 2>&1; then kubectl delete pvc a; fi`)]);
+
+  it.each([
+    'command -v oc',
+    'type -p oc',
+    'hash oc',
+    'which oc',
+    '[ -x "$(command -v oc)" ]',
+    'eval "command -v oc"',
+    '{ echo \'has() { command -v "$1"; }\' >/tmp/lib; . /tmp/lib; has oc; }',
+  ])('for a program: %s', async (probe) => {
+    expect(await behind(probe)).toMatchObject({
+      deletions: [],
+      opaque: expect.stringContaining('asks whether its image has oc'),
+    });
+  });
+
+  it.each([
+    ['test -x /usr/bin/oc', '/usr/bin/oc'],
+    ['[ -x /bin/oc ]', '/bin/oc'],
+    ['[ -x /usr/local/bin/jq ]', '/usr/local/bin/jq'],
+    ['[ -L /etc/purge ]', '/etc/purge'],
+    ['ls /usr/bin | grep -x oc', '/usr/bin/*'],
+    ['[ "$(echo /opt/*)" != "/opt/*" ]', '/opt/*'],
+  ])('for a file: %s', async (probe, path) => {
+    expect((await behind(probe)).opaque).toContain(`looks for ${path},`);
+  });
+
+  it('while the branch without the program counts, and says so', async () => {
+    const script = 'k=$(command -v oc || command -v kubectl)\n$k delete pvc a';
+    expect(await effectOf([job(script)])).toMatchObject({
+      deletions: [{ target: { name: 'a' } }],
+      assumptions: ["The hook's image has no oc."],
+      opaque: expect.stringContaining('has oc'),
+    });
+  });
+
+  it.each([
+    'set -eu; for c in kubectl jq; do command -v $c; which $c; done; f() { :; }; type f; hash -r',
+    'export PATH=/opt/bin:$PATH; echo a | grep a',
+    'echo pvc/data-* *',
+  ])('but not after %s', async (opening) => {
+    expect(await deletedBy([job(`${opening}; command kubectl delete pvc a`)])).toEqual([`${PVC} apps/a`]);
+  });
+});
+
 describe('a script is found', () => {
   const running = (container, pod) => job('', { container, pod });
   const scripts = (metadata) =>
@@ -193,6 +240,16 @@ it('runs against live objects alone, and names them', async () => {
   const { deletions, asked } = await effectOf([hook], { live, kinds: BUILT_IN_KINDS });
   expect(deletions.map(({ target }) => describeTarget(target))).toEqual([`${PVC} apps/mine`]);
   expect(asked.map(({ kind }) => kind)).toEqual([PVC, 'Secret']);
+});
+
+it("does not take a Secret's variable for unset among live objects", async () => {
+  const container = { envFrom: [{ secretRef: { name: 'settings' } }] };
+  const opaqueOf = async (script) =>
+    (await effectOf([job(script, { container })], { live: [], kinds: BUILT_IN_KINDS })).opaque;
+  expect(await opaqueOf('if [ "$PURGE" = true ]; then kubectl delete pvc --all; fi')).toMatch(
+    /no run reached/,
+  );
+  expect(await opaqueOf('for c in $(kubectl get pvc -o name); do kubectl delete $c; done')).toBeUndefined();
 });
 
 it("takes the config's word for a hook that it cannot run", async () => {

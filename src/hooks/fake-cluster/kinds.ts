@@ -8,6 +8,7 @@ const FAMILIAR: KindInfo[] = Object.entries({
   'helm.toolkit.fluxcd.io/v2': ['HelmRelease hr'],
   'kustomize.toolkit.fluxcd.io/v1': ['Kustomization ks'],
   'source.toolkit.fluxcd.io/v1': ['GitRepository gitrepo', 'HelmChart hc', 'HelmRepository helmrepo'],
+  'argoproj.io/v1alpha1': ['Application app apps', 'ApplicationSet appset appsets'],
   'cert-manager.io/v1': ['Certificate cert certs', 'CertificateRequest cr crs', 'Issuer'],
   'acme.cert-manager.io/v1': ['Challenge', 'Order'],
   'snapshot.storage.k8s.io/v1': ['VolumeSnapshot vs'],

@@ -1,50 +1,25 @@
 /** Loading this file loads the shell, which is slow: import it only when the cache has no answer. */
-
 import { uniqueBy } from '../../model/collections.js';
 import { LIMITS } from '../../model/limits.js';
-import { startingCluster, type LiveCluster } from '../fake-cluster/start.js';
-import type { Effect, Examination, Problem, Row } from '../examination.js';
-import { isWrite } from '../kubectl/call.js';
+import type { Manifest } from '../../model/manifest.js';
+import type { Examination, Problem, Row } from '../examination.js';
 import { MADE_UP, UNKNOWN_GROUP } from '../made-up.js';
 import type { Setting } from '../setting.js';
-import { Sandbox, type Obstacle, type PodRun } from '../shell/sandbox.js';
+import type { Obstacle, PodRun } from '../shell/sandbox.js';
 import { encodeSite } from '../shell/site.js';
 import { Baseline, commandOf, mayLinger, uniqueTargets } from './baseline.js';
-import { discover, type Discovery } from './discover.js';
+import { effectOf, obstacleOf, takeSeeded, unrunPart } from './clean-run.js';
 import { faultsFor, type Fault } from './faults.js';
 import { errorOf, problemsIn } from './judge.js';
-import { targetOf } from './seeds.js';
 import { withServerErrorInstead } from './shortcut.js';
 import { siblingOf } from './sibling.js';
 
-export async function findEffect(setting: Setting, signal?: AbortSignal): Promise<Effect> {
-  const sandbox = new Sandbox(setting.pod, signal);
-  const discovery = await discover(sandbox, startingCluster(setting));
-  const obstacle = obstacleOf(discovery.clean) ?? (await unreachedDelete(sandbox, discovery));
-  return effectOf(new Baseline(discovery), obstacle);
-}
-
-/** Nothing is made up here, so a script that fails has shown all that it would do. */
-export async function findLiveEffect(
+export async function runMatrix(
+  hook: Manifest,
   setting: Setting,
-  live: LiveCluster,
   signal?: AbortSignal,
-): Promise<Effect> {
-  const cluster = startingCluster(setting, live);
-  const clean = await new Sandbox(setting.pod, signal).run(cluster.holding());
-  const baseline = new Baseline({ cluster, seeds: new Map(), clean }, true);
-  const asked = clean.calls
-    .flatMap(({ queries }) => queries)
-    .map(({ kind, namespace }) => targetOf({ kind, namespace, reads: [] }));
-  return {
-    ...effectOf(baseline, obstacleOf(clean)),
-    asked: uniqueTargets(asked),
-  };
-}
-
-export async function runMatrix(setting: Setting, signal?: AbortSignal): Promise<Examination> {
-  const sandbox = new Sandbox(setting.pod, signal);
-  const discovery = await discover(sandbox, startingCluster(setting));
+): Promise<Examination> {
+  const { sandbox, discovery } = await takeSeeded(hook, setting, signal);
   const { clean, cluster } = discovery;
   const baseline = new Baseline(discovery);
   const cleanFault: Fault = { id: 'clean', kind: 'clean', description: 'nothing goes wrong', cluster };
@@ -67,55 +42,15 @@ export async function runMatrix(setting: Setting, signal?: AbortSignal): Promise
       for (const { site } of run.calls) discovery.reached.add(encodeSite(site));
       if (fault.kind !== 'sibling') runs.push(run);
     }
-    obstacle = await unreachedDelete(sandbox, discovery);
+    obstacle = await unrunPart(sandbox, discovery);
   }
-  return { ...effectOf(baseline, obstacle), rows, requests: requestsIn(runs, baseline) };
+  return { ...effectOf(baseline, sandbox, obstacle), rows, requests: requestsIn(runs, baseline) };
 }
 
 function tooMany(calls: number): Obstacle | undefined {
   return calls > LIMITS.hookCalls
     ? { reason: `makes ${calls} different calls, past the limit of ${LIMITS.hookCalls}` }
     : undefined;
-}
-
-function obstacleOf({ obstacle, exitCode, calls, stderr }: PodRun): Obstacle | undefined {
-  if (obstacle || exitCode === 0) return obstacle;
-  const site = calls.at(-1)?.site;
-  if (exitCode === null) return { reason: 'never ends in the sandbox, even when no call fails', site };
-  const lastWords = stderr.trimEnd().split('\n').at(-1)?.slice(0, 200);
-  return {
-    reason: `exits ${exitCode} in the sandbox, even when no fault is injected${lastWords ? ` (${lastWords})` : ''}`,
-    site,
-  };
-}
-
-/** A delete that no run got to, where the reason may be that no made-up object or value fitted the script's tests. */
-async function unreachedDelete(sandbox: Sandbox, discovery: Discovery): Promise<Obstacle | undefined> {
-  const { cluster, reached, hasOpenQuestion } = discovery;
-  const unreached = sandbox.writtenDeletes.filter((site) => !reached.has(encodeSite(site)));
-  const isGuessing = hasOpenQuestion || sandbox.pod.containers.some((each) => each.hasUnknownVariables);
-  if (!isGuessing || unreached.length === 0) return undefined;
-  const { calls } = await sandbox.run(cluster.holding(), {
-    before: (call) => (isWrite(call) ? 'server-error' : undefined),
-  });
-  const site = unreached.find((each) => !calls.some((call) => encodeSite(call.site) === encodeSite(each)));
-  const cause = hasOpenQuestion
-    ? 'since no made-up object got past the tests before it'
-    : 'and variables from a Secret or from outside the chart that may decide it';
-  return site && { reason: `has a delete that no run reached, ${cause}`, site };
-}
-
-function effectOf(baseline: Baseline, obstacle: Obstacle | undefined): Effect {
-  const goals = baseline.goals.filter(({ how }) => how === 'deleted');
-  const deletions = goals.map(({ target, call }) => ({ target, call: baseline.refTo(call) }));
-  const isForeign = goals.some(({ call }) => call.isForeign);
-  return {
-    deletions: uniqueBy(deletions, ({ target, call }) => JSON.stringify([target, call.site])),
-    assumptions: isForeign
-      ? ['The credentials that the hook gives kubectl work. They may be for another cluster.']
-      : [],
-    obstacle,
-  };
 }
 
 const TRANSCRIPT = { characters: 20_000, calls: 200 };

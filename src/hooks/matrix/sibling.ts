@@ -1,6 +1,7 @@
 import { isMapping } from '../../kube/fields.js';
 import { builtInKind } from '../../kube/kinds.js';
 import { idOf, type KubeObject } from '../../kube/object.js';
+import { escaped } from '../../kube/pattern.js';
 import { rolledOut } from '../fake-cluster/controllers.js';
 import { withField } from '../fake-cluster/patch.js';
 import type { Setting } from '../setting.js';
@@ -46,7 +47,7 @@ export function siblingOf(setting: Setting, { cluster, seeds }: Discovery): Sibl
 const NEVER_THE_RELEASE = ['apiVersion', 'kind', 'namespace', 'meta.helm.sh/release-namespace'];
 
 function renamer({ releaseName }: Setting, name: string): (object: KubeObject) => KubeObject {
-  const word = new RegExp(`(?<![a-z0-9])${releaseName.replace(/[^\w-]/g, '\\$&')}(?![a-z0-9])`, 'g');
+  const word = new RegExp(`(?<![a-z0-9])${escaped(releaseName)}(?![a-z0-9])`, 'g');
   const rename = (value: unknown): unknown => {
     if (typeof value === 'string') return value.replace(word, () => name);
     if (Array.isArray(value)) return value.map(rename);

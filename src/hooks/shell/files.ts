@@ -2,11 +2,16 @@ import { posix } from 'node:path';
 import { InMemoryFs, type FsStat, type RmOptions } from 'just-bash';
 import { LIMITS } from '../../model/limits.js';
 
+export type Lookup = 'file' | 'listing';
+
+/** They hold the sandbox's own tools, and not the image's. */
+const TOOL_FOLDERS = ['/bin', '/usr/bin'];
+
 /** A pod's files, in memory. It notes each path that was looked for in vain, since the image may have it. */
 export class PodFiles extends InMemoryFs {
   /** Folders whose contents do not come from the image. */
   readonly known = ['/tmp', '/dev'];
-  onMiss: (path: string) => void = () => undefined;
+  onMiss: (path: string, how: Lookup) => void = () => undefined;
   private readonly removed = new Set<string>();
 
   constructor() {
@@ -28,6 +33,20 @@ export class PodFiles extends InMemoryFs {
     return this.noting(path, super.stat(path));
   }
 
+  override lstat(path: string): Promise<FsStat> {
+    return this.noting(path, super.lstat(path));
+  }
+
+  override readdirWithFileTypes(path: string): ReturnType<InMemoryFs['readdirWithFileTypes']> {
+    if (TOOL_FOLDERS.includes(path)) this.note(path, 'listing');
+    return this.noting(path, super.readdirWithFileTypes(path), 'listing');
+  }
+
+  /** just-bash would take no path for the working directory, so that `[ -x "" ]` held. */
+  override resolvePath(base: string, path: string): string {
+    return path === '' ? '/dev/no-such-file' : super.resolvePath(base, path);
+  }
+
   override readFileBuffer(path: string): Promise<Uint8Array> {
     return this.noting(path, super.readFileBuffer(path));
   }
@@ -39,7 +58,7 @@ export class PodFiles extends InMemoryFs {
 
   /** Whether the script went on to make the file, or to remove it. */
   async isScriptsOwn(path: string): Promise<boolean> {
-    return this.removed.has(path) || (await super.exists(path));
+    return !TOOL_FOLDERS.includes(path) && (this.removed.has(path) || (await super.exists(path)));
   }
 
   /** Undefined where there is no such file. Not noted as a miss. */
@@ -47,16 +66,16 @@ export class PodFiles extends InMemoryFs {
     return (await super.exists(path)) && (await super.stat(path)).isFile ? this.readFile(path) : undefined;
   }
 
-  private async noting<Result>(path: string, attempt: Promise<Result>): Promise<Result> {
+  private async noting<Result>(path: string, attempt: Promise<Result>, how?: Lookup): Promise<Result> {
     try {
       return await attempt;
     } catch (error) {
-      this.note(path);
+      this.note(path, how);
       throw error;
     }
   }
 
-  private note(path: string): void {
-    if (!this.known.some((folder) => `${path}/`.startsWith(`${folder}/`))) this.onMiss(path);
+  private note(path: string, how: Lookup = 'file'): void {
+    if (!this.known.some((folder) => `${path}/`.startsWith(`${folder}/`))) this.onMiss(path, how);
   }
 }

@@ -3,6 +3,7 @@ import type { Clock } from './clock.js';
 import type { PodFiles } from './files.js';
 import type { Hint } from './hints.js';
 import type { Dialect, Script } from './script.js';
+import type { Site } from './site.js';
 
 export type Context = ResolvedCommandContext;
 
@@ -11,6 +12,8 @@ export interface Machine {
   files: PodFiles;
   clock: Clock;
   hints: Hint[];
+  /** The programs that a script asked for and was told are not there, each with where it asked. */
+  absentPrograms: Map<string, Site | undefined>;
   /** Fires when the run is stopped. */
   signal: AbortSignal;
   /** The running shells, innermost last. */

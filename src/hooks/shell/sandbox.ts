@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
 import { Bash, decodeBytesToUtf8, defineCommand, type ExecResult } from 'just-bash';
+import { escaped } from '../../kube/pattern.js';
 import { groupBy } from '../../model/collections.js';
 import type { Cluster } from '../fake-cluster/cluster.js';
 import { Endless, OverLimit, Unsupported } from '../halt.js';
@@ -7,7 +8,7 @@ import type { Call, Interference } from '../kubectl/call.js';
 import { runKubectl } from '../kubectl/kubectl.js';
 import type { Container, Pod } from '../pod.js';
 import { Clock } from './clock.js';
-import { PodFiles } from './files.js';
+import { PodFiles, type Lookup } from './files.js';
 import type { Hint } from './hints.js';
 import { asOverLimit, assertWithinLimits, EXECUTION_LIMITS } from './limits.js';
 import { exited, quoted, type Context, type Machine, type Program } from './machine.js';
@@ -40,8 +41,16 @@ export interface PodRun {
 /** A script that runs out of steps after making one call this often was polling. */
 const POLLS = 100;
 
+const KNOWN_PROGRAMS = new Set([...Object.keys(PROGRAMS), ...BUNDLED_TOOLS, 'kubectl']);
+
+function spells(source: string, path: string): boolean {
+  return new RegExp(`(?<![\\w./-])${escaped(path)}(?![\\w.-])`).test(source);
+}
+
 /** Runs a pod's containers in memory: no process is started, and no file, variable or socket of the host is in reach. */
 export class Sandbox {
+  /** Over all its runs. */
+  readonly absentPrograms: Machine['absentPrograms'] = new Map();
   private readonly scripts = new Map<string, ReturnType<Machine['prepare']>>();
 
   constructor(
@@ -59,9 +68,10 @@ export class Sandbox {
     // Runs are chains of promises, which would keep timers and Ctrl-C waiting.
     await new Promise(setImmediate);
     this.signal?.throwIfAborted();
-    return new Execution(this.pod, cluster, interference, (source, dialect) =>
-      this.prepare(source, dialect),
-    ).finish();
+    return new Execution(this.pod, cluster, interference, {
+      absentPrograms: this.absentPrograms,
+      prepare: (source, dialect) => this.prepare(source, dialect),
+    }).finish();
   }
 
   private prepare(source: string, dialect: Dialect): ReturnType<Machine['prepare']> {
@@ -82,14 +92,14 @@ class Execution {
   private readonly machine: Machine;
   private readonly bash: Bash;
   /** For each path that was not found, how many calls had been made by then. */
-  private readonly misses = new Map<string, number>();
+  private readonly misses = new Map<string, { how: Lookup; callsBefore: number }>();
   private halt?: { error: unknown; site?: Site };
 
   constructor(
     private readonly pod: Pod,
     private readonly cluster: Cluster,
     private readonly interference: Interference,
-    prepare: Machine['prepare'],
+    shared: Pick<Machine, 'prepare' | 'absentPrograms'>,
   ) {
     const files = new PodFiles();
     const machine: Machine = {
@@ -98,7 +108,7 @@ class Execution {
       hints: [],
       signal: this.stopper.signal,
       shells: [],
-      prepare,
+      ...shared,
     };
     const programs: Record<string, Program> = {
       ...PROGRAMS,
@@ -123,7 +133,7 @@ class Execution {
         return { ast: next };
       },
     });
-    files.onMiss = (path) => this.missed(path, [...Object.keys(programs), ...BUNDLED_TOOLS]);
+    files.onMiss = (path, how) => this.missed(path, how);
   }
 
   async finish(): Promise<PodRun> {
@@ -191,11 +201,14 @@ class Execution {
     return { exitCode: exitCode ?? 1, stdout, stderr };
   }
 
-  private missed(path: string, programs: readonly string[]): void {
+  private missed(path: string, how: Lookup): void {
     const name = posix.basename(path);
-    if (programs.includes(name) || path === `/usr/bin/${name}`) return;
-    if (path === `/bin/${name}`) this.stop(unknownProgram(name));
-    else if (!this.misses.has(path)) this.misses.set(path, this.calls.length);
+    // The shell also searches PATH for its tools, and lists folders for any word with a `*`, such as `pvc/data-*`.
+    const mayBeUnmeant = how === 'listing' || KNOWN_PROGRAMS.has(name);
+    if (mayBeUnmeant && !this.pod.sources.some((source) => spells(source, path))) return;
+    const hasSearchedPath = path === `/bin/${name}` && this.misses.delete(`/usr/bin/${name}`);
+    if (hasSearchedPath) this.stop(unknownProgram(name));
+    else if (!this.misses.has(path)) this.misses.set(path, { how, callsBefore: this.calls.length });
   }
 
   private stop(error: unknown, site?: Site): void {
@@ -206,10 +219,11 @@ class Execution {
   private async obstacle(): Promise<Obstacle | undefined> {
     const { error, site } = this.halt ?? {};
     if (this.halt && !(error instanceof Unsupported || error instanceof Endless)) throw error;
-    for (const [path, callsBefore] of this.misses) {
+    for (const [path, { how, callsBefore }] of this.misses) {
       if (await this.machine.files.isScriptsOwn(path)) continue;
       this.calls.length = callsBefore;
-      return { reason: `looks for ${path}, which may be in its image and is not in the chart` };
+      const sought = how === 'listing' ? `${path}/*` : path;
+      return { reason: `looks for ${sought}, which may be in its image and is not in the chart` };
     }
     const repeats = [...groupBy(this.calls, ({ args }) => args.join()).values()];
     const wasPolling = error instanceof OverLimit && repeats.some(({ length }) => length >= POLLS);

@@ -4,6 +4,7 @@ import { messageOf } from '../../model/errors.js';
 import { Unsupported } from '../halt.js';
 import { isVerb } from '../kubectl/arguments.js';
 import { mend } from './mend.js';
+import { mayProbe, PROBE_FUNCTIONS } from './probes.js';
 import { encodeSite, LAUNCHER, SITE_VARIABLE, type Site } from './site.js';
 
 /** A script made ready for the sandbox, and what can be read off it. */
@@ -57,6 +58,7 @@ export function prepareScript(source: string, index: number | undefined, dialect
     hasTrap,
     needsVariables: hasTrap || comparands.length > 0,
   });
+  if (mayProbe(source)) program.statements.unshift(...PROBE_FUNCTIONS);
   return {
     program,
     functions: nodes

@@ -2,7 +2,14 @@ import { asPattern } from '../../hooks/made-up.js';
 import { uniqueBy } from '../../model/collections.js';
 import { describeTarget, link, type Target } from '../../model/finding.js';
 import type { Rule } from '../rule.js';
-import { aboutCall, describeTargets, nameOf, sightings, type ExaminedHook } from './evidence.js';
+import {
+  aboutCall,
+  assumptionsOf,
+  describeTargets,
+  nameOf,
+  sightings,
+  type ExaminedHook,
+} from './evidence.js';
 
 export const deletesSibling: Rule<ExaminedHook> = {
   id: 'hook-deletes-sibling',
@@ -29,7 +36,7 @@ export const deletesSibling: Rule<ExaminedHook> = {
             : { ...rest, namePattern: asPattern(name).replace(/^\*-2$/, '*'), detail: `of ${sibling}` },
         );
       const destroys = uniqueBy(targets, describeTarget);
-      const { releaseName, namespace, assumptions } = hook.chart;
+      const { releaseName, namespace } = hook.chart;
       return {
         ...aboutCall(hook, call),
         ...(isAssumed && { severity: 'warning' }),
@@ -41,7 +48,7 @@ export const deletesSibling: Rule<ExaminedHook> = {
         ],
         destroys,
         assumptions: [
-          ...assumptions,
+          ...assumptionsOf(hook),
           `The objects of ${sibling} are named and labelled as those of ${releaseName} are.`,
         ],
       };

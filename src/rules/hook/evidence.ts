@@ -36,9 +36,13 @@ export function describeTargets(targets: readonly Target[]): string {
   return listed(targets.map(describeWithDetail), 3);
 }
 
+export function assumptionsOf({ chart, assumptions }: ExaminedHook): string[] {
+  return [...chart.assumptions, ...assumptions];
+}
+
 /** What the findings about a hook have in common. */
-export function about({ manifest, chart }: ExaminedHook): Pick<Detection, 'manifest' | 'assumptions'> {
-  return { manifest, assumptions: chart.assumptions };
+export function about(hook: ExaminedHook): Pick<Detection, 'manifest' | 'assumptions'> {
+  return { manifest: hook.manifest, assumptions: assumptionsOf(hook) };
 }
 
 /** What the findings about one call have in common. */

@@ -5,7 +5,7 @@ import { groupBy, unique } from '../../model/collections.js';
 import { link, type ChainLink } from '../../model/finding.js';
 import { listed } from '../../model/words.js';
 import type { Detection, Rule } from '../rule.js';
-import { about, aboutCall, nameOf, type ExaminedHook } from './evidence.js';
+import { about, aboutCall, assumptionsOf, nameOf, type ExaminedHook } from './evidence.js';
 
 export const lacksPermission: Rule<ExaminedHook> = {
   id: 'hook-lacks-permission',
@@ -93,7 +93,7 @@ function deniedCalls(hook: ExaminedHook): Detection[] {
       ...(isUnbound && {
         severity: 'warning',
         assumptions: [
-          ...hook.chart.assumptions,
+          ...assumptionsOf(hook),
           'Nothing outside the input gives the default ServiceAccount any rights.',
         ],
       }),
