@@ -1,7 +1,7 @@
 /** Follows a deletion through releases, Kustomizations and hooks, which all lead back to further deletions. */
 import { isFluxKustomization, isPruneDisabled, prunesWhenDeleted } from '../kube/flux-annotations.js';
 import { isKept } from '../kube/helm-annotations.js';
-import { describeObject, describeRef, idOf, refOf } from '../kube/object.js';
+import { describeObject, idOf } from '../kube/object.js';
 import { link, type ChainLink } from '../model/finding.js';
 import type { LossReport } from '../model/loss.js';
 import type { Manifest } from '../model/manifest.js';
@@ -15,7 +15,7 @@ import {
 } from '../model/release.js';
 import { hooksLoss } from './hooks-loss.js';
 import { objectLoss } from './object-loss.js';
-import { merged, NO_LOSS, through, unknownLoss } from './report.js';
+import { contentsUnknown, merged, NO_LOSS, through, unknownLoss } from './report.js';
 import type { Deletion, LossScope } from './scope.js';
 
 /** What goes when one object is deleted. */
@@ -40,7 +40,10 @@ export async function deletionLoss(
     return through(deletes('prunes what it applied'), await pruneLoss(manifest, scope, underway));
   }
   const release = scope.releaseOf(manifest);
-  if (release?.policy.suspend) return NO_LOSS;
+  if (release?.policy.suspend) {
+    const spared = `${describeObject(object)} stays suspended, so deleting it uninstalls nothing.`;
+    return { ...NO_LOSS, assumptions: [spared] };
+  }
   const loss = release
     ? await releaseLoss(release, scope, { underway, madeAlong: deletion.madeAlong })
     : contentsUnknown(manifest);
@@ -101,14 +104,4 @@ async function pruneLoss(manifest: Manifest, scope: LossScope, underway: Manifes
   return merged(
     await Promise.all(pruned.map((each) => deletionLoss(each, scope, { actor: 'Pruning', underway }))),
   );
-}
-
-function contentsUnknown({ object, locate }: Manifest): LossReport {
-  const subject = refOf(object);
-  return unknownLoss({
-    code: 'contents-unknown',
-    reason: `What ${describeRef(subject)} has installed is not in the input.`,
-    subject,
-    ...locate(['kind']),
-  });
 }

@@ -1,6 +1,6 @@
 import { listAt, type FieldPath } from '../kube/fields.js';
 import { builtInKind } from '../kube/kinds.js';
-import { groupKindOf, type KubeObject } from '../kube/object.js';
+import { groupKindOf, type KubeObject, type Typed } from '../kube/object.js';
 import { groupBy } from '../model/collections.js';
 import type { Config } from '../model/config.js';
 import type { Target } from '../model/finding.js';
@@ -59,10 +59,23 @@ export function holdingOf(object: KubeObject, config: Pick<Config, 'kinds'>): Ho
   };
 }
 
-/** Whether some object of this kind (a bare `kind`, as a template spells it) can hold data. */
+/** Whether some object of this kind (a bare `kind`, as a template spells it) can take data along. */
 export function kindMayHoldData(kind: string, config: Pick<Config, 'kinds'>): boolean {
   const entries = [...config.kinds, ...BUILT_IN_ENTRIES, ...OPERATOR_ENTRIES];
-  return entries.some((entry) => entry.holds === 'data' && entry.kind.split('.')[0] === kind);
+  return entries.some(
+    (entry) => ['data', 'deployed'].includes(entry.holds) && entry.kind.split('.')[0] === kind,
+  );
+}
+
+/** Whether the table says this of some objects of the kind. What the config says of a kind holds for all of them. */
+export function someOfKindHold(
+  holds: KindEntry['holds'],
+  typed: Typed,
+  config: Pick<Config, 'kinds'>,
+): boolean {
+  const kind = groupKindOf(typed);
+  if (config.kinds.some((entry) => entry.kind === kind)) return false;
+  return (entriesByKind.get(kind) ?? []).some((entry) => entry.holds === holds);
 }
 
 /** kubectl takes `kafkanodepools.kafka.strimzi.io`, which does not show the kind's capitals. */

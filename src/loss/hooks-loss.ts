@@ -1,4 +1,5 @@
 import type { HookEffect } from '../hooks/effect.js';
+import { isFluxKustomization } from '../kube/flux-annotations.js';
 import { deleteEventOf } from '../kube/helm-annotations.js';
 import {
   describeObject,
@@ -16,7 +17,7 @@ import type { LossReport } from '../model/loss.js';
 import { withoutSource, type Manifest } from '../model/manifest.js';
 import { isHelmRelease, type RenderedChart } from '../model/release.js';
 import { listed } from '../model/words.js';
-import { holdingOf, withKnownSpelling } from './holdings.js';
+import { holdingOf, someOfKindHold, withKnownSpelling } from './holdings.js';
 import { hookEffectIn } from './hook-effect.js';
 import { liveObject } from './live-claims.js';
 import { merged, NO_LOSS, through, unknownLoss } from './report.js';
@@ -104,11 +105,17 @@ async function targetLoss(
     return { ...NO_LOSS, losses: [{ target, stake: holds, chain, predatesRelease: true, assumptions: [] }] };
   }
   if (known.length > 0) return merged(await Promise.all(known.map(lossOf)));
-  if (!isHelmRelease(target)) return lossOf(withoutSource(bare));
+  const deploysOthers =
+    isHelmRelease(target) ||
+    isFluxKustomization(target) ||
+    someOfKindHold('deployed', target, scope.run.config);
+  if (!deploysOthers) return lossOf(withoutSource(bare));
   return unknownLoss({
     code: 'contents-unknown',
     reason: `A hook deletes ${describeTarget(target)}, and what that uninstalls is not in the input.`,
-    help: 'Audit the cluster with --cluster, where those releases can be read.',
+    ...(isHelmRelease(target) && {
+      help: 'Audit the cluster with --cluster, where those releases can be read.',
+    }),
   });
 }
 

@@ -12,7 +12,8 @@ export interface Condition {
 export interface KindEntry {
   /** Group-qualified: `Cluster.postgresql.cnpg.io`. */
   kind: string;
-  holds: 'data' | 'infrastructure' | 'nothing';
+  /** `deployed`: whatever its controller has deployed for it, which the input does not show. */
+  holds: 'data' | 'infrastructure' | 'deployed' | 'nothing';
   /** Ends the sentence "It deletes <the object>, …": `and the operator deletes its volumes`. */
   effect: string;
   /** Applies only if one of these holds. */

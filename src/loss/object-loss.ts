@@ -7,11 +7,13 @@ import type { Manifest } from '../model/manifest.js';
 import { listed } from '../model/words.js';
 import { holdingOf, type Holding } from './holdings.js';
 import { claimDetail, liveClaimsLostWith } from './live-claims.js';
-import { NO_LOSS, unknownLoss } from './report.js';
+import { contentsUnknown, NO_LOSS, through, unknownLoss } from './report.js';
 import type { Deletion, LossScope } from './scope.js';
 
 /** More claims than anyone reads; `replicas` comes from the input. */
 const MOST_CLAIMS_NAMED = 100;
+
+const SAY_WHAT_IT_HOLDS = 'Say what the kind holds under `kinds` in holdfast.yaml.';
 
 /** What goes with one object that is neither a HelmRelease nor a Flux Kustomization. */
 export function objectLoss(manifest: Manifest, scope: LossScope, deletion: Deletion): LossReport {
@@ -34,6 +36,11 @@ export function objectLoss(manifest: Manifest, scope: LossScope, deletion: Delet
       predatesRelease,
     });
   }
+  if (stake === 'deployed')
+    return through(
+      [link(`${deletes}, ${holding.effect}.`, location)],
+      contentsUnknown(manifest, SAY_WHAT_IT_HOLDS),
+    );
   if (liveClaims.length > 0) {
     const owns = `${deletes}, which owns ${listed(liveClaims.map(describeTarget), 3)}.`;
     return lossOf(liveClaims, { stake: 'data', chain: [link(owns, location)], predatesRelease: false });
@@ -51,7 +58,7 @@ function lossOfUnknownKind({ object, locate }: Manifest, { field }: Holding, del
   return unknownLoss({
     code: 'kind-unknown',
     reason: `${kind} asks for storage at ${formatPath(field)}, and whether its operator deletes that storage with it is unknown.`,
-    help: 'Say what the kind holds under `kinds` in holdfast.yaml.',
+    help: SAY_WHAT_IT_HOLDS,
     subject: refOf(object),
     ...locate(field),
     chain: [deletes],

@@ -1,5 +1,6 @@
 import type { KindEntry } from './kind-entry.js';
 import { DATABASE_ENTRIES } from './operators/databases.js';
+import { DEPLOYER_ENTRIES } from './operators/deployers.js';
 import { MESSAGING_ENTRIES } from './operators/messaging.js';
 import { MONITORING_ENTRIES } from './operators/monitoring.js';
 import { PLATFORM_ENTRIES } from './operators/platform.js';
@@ -13,5 +14,6 @@ export const OPERATOR_ENTRIES: readonly KindEntry[] = [
   ...MONITORING_ENTRIES,
   ...STORAGE_ENTRIES,
   ...PLATFORM_ENTRIES,
+  ...DEPLOYER_ENTRIES,
   ...STATELESS_ENTRIES,
 ];

@@ -2,7 +2,7 @@ import { listAt, mappingAt, numberAt, stringAt } from '../kube/fields.js';
 import { groupKindOf, type KubeObject } from '../kube/object.js';
 import type { Config } from '../model/config.js';
 import { listed } from '../model/words.js';
-import { holdingOf, kindMayHoldData } from './holdings.js';
+import { holdingOf, someOfKindHold } from './holdings.js';
 
 /**
  * What is lost when `before` is deleted with orphan propagation and `after` is created in its place,
@@ -19,9 +19,9 @@ export function replaceLosses(
 
   const { holds, effect } = holdingOf(before, config);
   // Orphaning does not help here: an operator may clean up by itself, or not adopt what it finds.
-  if (holds === 'data') return [`A replace deletes this ${before.kind}, ${effect}.`];
+  if (holds === 'data' || holds === 'deployed') return [`A replace deletes this ${before.kind}, ${effect}.`];
   if (holds === 'unknown') return [`holdfast does not know what goes with a deleted ${kind}.`];
-  if (kindMayHoldData(before.kind, config) && !config.kinds.some((entry) => entry.kind === kind))
+  if (someOfKindHold('data', before, config))
     return [`This kind can own volumes, and a new ${before.kind} may not take up those of the old one.`];
   return kind === 'Secret' || kind === 'ConfigMap' ? droppedKeys(before, after) : [];
 }

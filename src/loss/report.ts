@@ -1,6 +1,8 @@
+import { describeRef, refOf } from '../kube/object.js';
 import { unique } from '../model/collections.js';
 import type { ChainLink, Gap } from '../model/finding.js';
 import type { LossReport } from '../model/loss.js';
+import type { Manifest } from '../model/manifest.js';
 
 export const NO_LOSS: LossReport = { losses: [], gaps: [], assumptions: [] };
 
@@ -31,4 +33,16 @@ export function through(
     gaps: report.gaps.map((gap) => ({ ...gap, chain: [...links, ...(gap.chain ?? [])] })),
     assumptions: [...assumptions, ...report.assumptions],
   };
+}
+
+/** For an object that takes along what it has installed. */
+export function contentsUnknown({ object, locate }: Manifest, help?: string): LossReport {
+  const subject = refOf(object);
+  return unknownLoss({
+    code: 'contents-unknown',
+    reason: `What ${describeRef(subject)} has installed is not in the input.`,
+    ...(help && { help }),
+    subject,
+    ...locate(['kind']),
+  });
 }

@@ -67,6 +67,32 @@ describe('the field that decides whether data goes', () => {
   });
 });
 
+describe('a resource that deploys others', () => {
+  const CASCADE = 'resources-finalizer.argocd.argoproj.io';
+  const preserving = { syncPolicy: { preserveResourcesOnDeletion: true } };
+  const template = (...finalizers) => ({ template: { metadata: { finalizers } } });
+
+  it.each([
+    ['ApplicationSet.argoproj.io', {}, preserving],
+    ['ApplicationSet.argoproj.io', { ...preserving, ...template(CASCADE) }, template('example.com/other')],
+    ['Release.helm.crossplane.io', {}, { deletionPolicy: 'Orphan' }],
+    ['GitRepo.fleet.cattle.io', {}, { keepResources: true }],
+    ['PackageInstall.packaging.carvel.dev', {}, { noopDelete: true }],
+    ['Terraform.infra.contrib.fluxcd.io', { destroyResourcesOnDeletion: true }, {}],
+  ])('%s takes them along with %j, and not with %j', (kind, deleting, keeping) => {
+    expect(holding(kind, deleting).holds).toBe('deployed');
+    expect(holding(kind, keeping).holds).toBe('nothing');
+  });
+
+  it.each([
+    [CASCADE, 'deployed'],
+    [`${CASCADE}/background`, 'deployed'],
+    ['example.com/other', 'nothing'],
+  ])('is an Application with the finalizer %s: %s', (finalizer, holds) => {
+    expect(holding('Application.argoproj.io', {}, { finalizers: [finalizer] }).holds).toBe(holds);
+  });
+});
+
 describe('the table', () => {
   it('tells kinds of one name apart by their group', () => {
     expect(holding('Cluster.postgresql.cnpg.io').throughOwnerReferences).toBe(true);

@@ -30,6 +30,9 @@ const daemonSet = (path) =>
     spec: { template: { spec: { volumes: [{ name: 'host', hostPath: { path } }] } } },
   });
 
+const application = (finalizers) =>
+  object('argoproj.io/v1alpha1', 'Application', 'shop', { metadata: { finalizers } });
+
 const hook = (event, command) =>
   object('batch/v1', 'Job', 'job', {
     metadata: { annotations: { 'helm.sh/hook': event } },
@@ -112,7 +115,18 @@ describe.concurrent('what an uninstall takes', () => {
       'unchecked kind-unknown',
     ],
     [
-      'nothing with an unknown kind that does not',
+      'who knows what, with an Argo CD Application that cascades',
+      [application(['resources-finalizer.argocd.argoproj.io'])],
+      'unchecked contents-unknown',
+    ],
+    ['nothing with an Application that does not', [application([])], PROGRESS],
+    ...['applications.argoproj.io', 'appset', 'kustomization'].map((kind) => [
+      `who knows what, with a hook that deletes any ${kind}`,
+      [cleanup(`kubectl delete ${kind} --all`)],
+      'unchecked contents-unknown',
+    ]),
+    [
+      'nothing with an unknown kind that asks for no storage',
       [object('example.com/v1', 'Route', 'a', { spec: { host: 'a' } })],
       PROGRESS,
     ],
@@ -249,6 +263,21 @@ describe.concurrent('the failure policy', () => {
   ])('%s', async (_, spec, options, expected) =>
     expect(brief(await auditOf([claim('data')], spec, options))).toEqual(expected),
   );
+
+  it('bites a suspended release once that is resumed, under the same fingerprint', async () => {
+    const findingOf = async (suspend) =>
+      (await auditOf([cleanup('kubectl delete pvc data')], { ...retries(3), suspend })).findings[0];
+    const [running, suspended] = [await findingOf(false), await findingOf(true)];
+    expect(suspended).toMatchObject({
+      severity: 'error',
+      fingerprint: running.fingerprint,
+      when: `Only once the release is resumed. ${running.when}`,
+    });
+    expect(suspended.chain[0]).toMatchObject({
+      message: expect.stringContaining('resumes it'),
+      excerpt: expect.stringContaining('suspend'),
+    });
+  });
 
   it.each([
     ['post-install', false],

@@ -1,6 +1,6 @@
 import type { Condition, KindEntry } from '../kind-entry.js';
 
-type Conditions = Pick<KindEntry, 'onlyIf' | 'unless'>;
+export type Conditions = Pick<KindEntry, 'onlyIf' | 'unless'>;
 
 /** The garbage collector deletes the data, by following owner references. */
 export function owns(kind: string, what: string, conditions: Conditions = {}): KindEntry {
