@@ -4,6 +4,7 @@ import type { Mapping } from '../kube/fields.js';
 import { InputError } from '../model/errors.js';
 import type { ConnectionOptions } from '../model/options.js';
 import { SHORT_RUN } from './helm.js';
+import { withPostRenderer, type PostRenderer } from './helm-post-renderer.js';
 import { runProgram } from './process.js';
 
 export interface HelmCall {
@@ -12,6 +13,8 @@ export interface HelmCall {
   operands: string[];
   namespace: string;
   values?: Mapping;
+  /** Kustomizations to pass the rendered manifest through. */
+  postRenderSteps?: Mapping[];
   /** Helm is killed after this long. */
   limitSeconds: number;
   signal?: AbortSignal;
@@ -68,28 +71,24 @@ export async function openHelm(
     ...(context === 'in-cluster' && options.context === undefined ? [] : [`--kube-context=${context}`]),
   ];
 
-  async function call({
-    command,
-    flags = [],
-    operands,
-    namespace,
-    values,
-    limitSeconds,
-    signal,
-  }: HelmCall): Promise<HelmAnswer> {
+  async function run(
+    { command, flags = [], operands, namespace, values, limitSeconds, signal }: HelmCall,
+    postRenderer: PostRenderer,
+  ): Promise<HelmAnswer> {
     // Values go through standard input, so that they reach neither the disk nor the process list.
     const args = [
       ...command,
       ...connection,
       `--namespace=${namespace}`,
       ...flags,
+      ...postRenderer.flags,
       ...(values ? ['--values=-'] : []),
       '--',
       ...operands,
     ];
     const how = {
       cwd,
-      env,
+      env: { ...env, ...postRenderer.env },
       signal,
       input: values && JSON.stringify(values),
       timeoutSeconds: Math.ceil(limitSeconds),
@@ -100,7 +99,11 @@ export async function openHelm(
     if (exitCode === 0) return { output: stdout };
     return { output: stdout, error: errorIn(stderr.replace(/^\/bin\/sh ran/, 'helm ran')) };
   }
-  return { major, call };
+  return {
+    major,
+    call: (call) =>
+      withPostRenderer(call.postRenderSteps ?? [], major, (postRenderer) => run(call, postRenderer)),
+  };
 }
 
 /** Warnings and log lines come before it. */

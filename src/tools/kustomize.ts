@@ -25,9 +25,13 @@ const findOnPath = remembered(async (PATH: string | undefined) => {
   throw missingProgram('kustomize');
 });
 
-/** Of `kustomize`, or else of the one inside `kubectl`. */
+/** `kustomize`, or else the one inside `kubectl`. Throws if there is neither. */
+export function findKustomize(): Promise<{ program: string; build: string; version: string }> {
+  return findOnPath(process.env.PATH);
+}
+
 export async function kustomizeVersion(): Promise<string> {
-  return (await findOnPath(process.env.PATH)).version;
+  return (await findKustomize()).version;
 }
 
 /**
@@ -39,7 +43,7 @@ export async function kustomizeBuild(
   folder: string,
   signal?: AbortSignal,
 ): Promise<{ output: string } | { error: string }> {
-  const { program, build } = await findOnPath(process.env.PATH);
+  const { program, build } = await findKustomize();
   return onFreeCore(() =>
     withScratch(async (scratch) => {
       writeAll(scratch, files);

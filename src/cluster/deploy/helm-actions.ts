@@ -1,6 +1,7 @@
 import { valueAt } from '../../kube/fields.js';
 import { LIMITS } from '../../model/limits.js';
 import type { Action, Attempt } from '../../model/simulation.js';
+import { postRenderSteps } from '../../tools/helm-post-renderer.js';
 import { readRecord, type ReleaseRecord } from '../../tools/helm-records.js';
 import { flagsFor } from '../../tools/helm-release-flags.js';
 import type { HelmCall } from '../../tools/helm-release.js';
@@ -33,6 +34,7 @@ function callFor(work: Work, action: Action, from: ReleaseRecord | undefined): H
     operands: [release.releaseName, ...(operand === undefined ? [] : [operand])],
     namespace: release.targetNamespace,
     values: chart?.values,
+    postRenderSteps: chart && postRenderSteps(release),
     limitSeconds: remaining + GRACE_SECONDS,
     signal,
   };

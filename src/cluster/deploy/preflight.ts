@@ -5,6 +5,8 @@ import type { Location } from '../../model/manifest.js';
 import type { Release } from '../../model/release.js';
 import { attempt, hasReason, isApiError } from '../../tools/api/errors.js';
 import type { Api } from '../../tools/api.js';
+import { postRenderSteps } from '../../tools/helm-post-renderer.js';
+import { findKustomize } from '../../tools/kustomize.js';
 import { whyFluxOwns, type LiveFlux } from './flux-owner.js';
 import { readHistory } from './history.js';
 import { dependenciesOf, type Order } from './order.js';
@@ -81,6 +83,8 @@ export async function deployObjections(
     const location = gap?.file === undefined ? undefined : { file: gap.file, line: gap.line };
     objections.push({ reason: gap?.reason ?? 'its chart is not known.', location });
   }
+  // A missing program has to stop the run before its first write.
+  if (postRenderSteps(release).length > 0) await findKustomize();
   // An earlier release may be what makes the namespace.
   const needsNamespace = !createsNamespace(release, createNamespace) && order.get(release)?.length === 0;
   if (needsNamespace && (await lacksNamespace(api, targetNamespace)))

@@ -5,9 +5,22 @@ import { didYouMean } from '../../model/words.js';
 /** What a field may hold: anything, a type, one of some words, a mapping of known fields, or a list of those. */
 type Shape = 'any' | 'boolean' | 'number' | 'string' | Set<string> | [Shape] | { [field: string]: Shape };
 
-const flags = (...names: string[]): Record<string, Shape> =>
-  Object.fromEntries(names.map((name) => [name, 'boolean']));
+const allOf =
+  (shape: Shape) =>
+  (...names: string[]): Record<string, Shape> =>
+    Object.fromEntries(names.map((name) => [name, shape]));
+const [flags, texts] = [allOf('boolean'), allOf('string')];
 
+const PATCH_TARGET = texts(
+  'group',
+  'version',
+  'kind',
+  'name',
+  'namespace',
+  'labelSelector',
+  'annotationSelector',
+);
+const IMAGE = texts('name', 'newName', 'newTag', 'digest');
 const CRDS = new Set(['Skip', 'Create', 'CreateReplace']);
 const APPLY_METHOD = new Set(['enabled', 'disabled', 'auto']);
 const ACTION = { timeout: 'string', ...flags('disableWait', 'disableHooks') } as const;
@@ -46,6 +59,8 @@ const HONOURED: Shape = {
   chartRef: 'any',
   values: 'any',
   valuesFrom: 'any',
+  postRenderers: [{ kustomize: { patches: [{ patch: 'string', target: PATCH_TARGET }], images: [IMAGE] } }],
+  commonMetadata: { labels: 'any', annotations: 'any' },
   suspend: 'boolean',
   releaseName: 'string',
   targetNamespace: 'string',

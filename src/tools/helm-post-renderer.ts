@@ -1,0 +1,94 @@
+/** A HelmRelease's `postRenderers` and `commonMetadata`, as a post-renderer that Helm's CLI can run. */
+
+import { mkdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { listAt, mappingAt, type Mapping } from '../kube/fields.js';
+import type { Release } from '../model/release.js';
+import { writeAtomically } from './files.js';
+import { findKustomize } from './kustomize.js';
+import { withScratch } from './scratch.js';
+
+/** What makes Helm run it. */
+export interface PostRenderer {
+  flags: string[];
+  env: Record<string, string>;
+}
+
+const PLUGIN = 'holdfast';
+const INPUT = 'rendered.yaml';
+
+/** The kustomizations that helm-controller passes a release's manifest through, in order. */
+export function postRenderSteps({ manifest }: Release): Mapping[] {
+  const spec = mappingAt(manifest.object, 'spec');
+  const overlays = listAt(spec, 'postRenderers').map((renderer) => ({
+    patches: listAt(renderer, 'kustomize', 'patches'),
+    images: listAt(renderer, 'kustomize', 'images'),
+  }));
+  const transformers = [
+    ...metadataTransformer('LabelTransformer', 'labels', spec),
+    ...metadataTransformer('AnnotationsTransformer', 'annotations', spec),
+  ];
+  const steps: Record<string, unknown[]>[] = [...overlays, { transformers }];
+  return steps.filter((step) => Object.values(step).some((edits) => edits.length > 0));
+}
+
+/** Kustomize's own `commonAnnotations` would also reach into pod templates, which Flux's does not. */
+function metadataTransformer(kind: string, field: string, spec: Mapping): string[] {
+  const entries = mappingAt(spec, 'commonMetadata', field);
+  if (Object.keys(entries).length === 0) return [];
+  const fieldSpecs = [{ path: `metadata/${field}`, create: true }];
+  return [
+    JSON.stringify({ apiVersion: 'builtin', kind, metadata: { name: field }, [field]: entries, fieldSpecs }),
+  ];
+}
+
+/** Lends a post-renderer that runs `steps`. Helm 3 takes a program, and Helm 4 only a plugin. */
+export async function withPostRenderer<Result>(
+  steps: readonly Mapping[],
+  helmMajor: 3 | 4,
+  use: (postRenderer: PostRenderer) => Promise<Result>,
+): Promise<Result> {
+  if (steps.length === 0) return use({ flags: [], env: {} });
+  const { program, build } = await findKustomize();
+  return withScratch((plugins) => {
+    const folder = join(plugins, PLUGIN);
+    steps.forEach((step, index) => {
+      mkdirSync(join(folder, String(index)), { recursive: true });
+      writeAtomically(
+        join(folder, String(index), 'kustomization.yaml'),
+        JSON.stringify({ ...step, resources: [INPUT] }),
+      );
+    });
+    writeAtomically(join(folder, 'run'), script(`${program} ${build}`, steps.length), 0o700);
+    writeAtomically(join(folder, 'plugin.yaml'), JSON.stringify(PLUGIN_FILE));
+    return use({
+      flags: [`--post-renderer=${helmMajor === 4 ? PLUGIN : join(folder, 'run')}`],
+      env: { HELM_PLUGINS: plugins },
+    });
+  });
+}
+
+const PLUGIN_FILE = {
+  apiVersion: 'v1',
+  type: 'postrenderer/v1',
+  name: PLUGIN,
+  version: '1.0.0',
+  runtime: 'subprocess',
+  runtimeConfig: { platformCommand: [{ command: '${HELM_PLUGIN_DIR}/run' }] },
+};
+
+/** Kustomize reads only files. They may hold Secrets, so they last no longer than the script. */
+function script(build: string, steps: number): string {
+  const lines = Array.from({ length: steps }, (_, index) =>
+    index + 1 < steps ? `${build} ${index} >${index + 1}/${INPUT}` : `${build} ${index}`,
+  );
+  return [
+    '#!/bin/sh',
+    'set -e',
+    'cd "$(dirname "$0")"',
+    `trap 'rm -f ./*/${INPUT}' EXIT`,
+    `cat >0/${INPUT}`,
+    ...lines,
+    '',
+  ].join('\n');
+}
