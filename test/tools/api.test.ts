@@ -1,10 +1,15 @@
+import { X509Certificate } from 'node:crypto';
 import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
 import { createServer as createHttpServer } from 'node:http';
+import { createServer as createHttpsServer } from 'node:https';
 import { createServer as createTcpServer } from 'node:net';
 import { delimiter, join } from 'node:path';
-import { afterAll, afterEach, describe, expect, it, vi } from 'vitest';
+import { afterAll, afterEach, beforeAll, describe, expect, it, vi } from 'vitest';
+import { InputError } from '../../src/index.js';
 import { connect } from '../../src/tools/api.js';
 import { holdfast } from '../support/cli.js';
+import { startControlPlane } from '../support/control-plane.js';
 import { claim } from '../support/objects.js';
 import { freePorts } from '../support/processes.js';
 import { toYaml, tree } from '../support/tree.js';
@@ -102,6 +107,48 @@ describe('the kubeconfig', () => {
     await expect(connect({ kubeconfig: kubeconfigOf(config('a', { server }, failing)) })).rejects.toThrow(
       'cannot sign in to context "a": expired',
     );
+  });
+});
+
+describe('over TLS', () => {
+  let cluster, identity;
+  beforeAll(async () => {
+    cluster = await startControlPlane();
+    identity = { cert: cluster.ca, key: readFileSync(join(cluster.folder, 'apiserver.key'), 'utf8') };
+  });
+  afterAll(() => cluster?.stop());
+
+  const connectTo = (entry, user = { token: cluster.token }) =>
+    connect({ kubeconfig: kubeconfigOf(config('a', entry, user), { ca: cluster.ca, ...identity }) });
+  const trusting = (server) => ({ server, 'certificate-authority': 'ca' });
+
+  it('trusts a server only by its authority and its name, unless told not to check', async () => {
+    const { server } = cluster;
+    await expect(connectTo({ server })).rejects.toThrow(/cannot reach.*certificate/);
+    await expect(connectTo({ ...trusting(server), 'tls-server-name': 'other' })).rejects.toThrow('altnames');
+    for (const entry of [trusting(server), { server, 'insecure-skip-tls-verify': true }])
+      expect((await connectTo(entry)).cluster.version).toMatch(/^v1/);
+  });
+
+  it("shows a client certificate, and keeps the path of a server's address", async () => {
+    const seen = [];
+    const front = createHttpsServer(
+      { ...identity, requestCert: true, rejectUnauthorized: false },
+      ({ url, socket }, response) => {
+        seen.push({ url, certificate: socket.getPeerCertificate().fingerprint256 });
+        response.writeHead(200, { 'content-type': 'application/json' }).end('{"gitVersion":"v1.34.0"}');
+      },
+    );
+    const server = `${await addressOf(front, 'https')}/clusters/one/`;
+    await connectTo(trusting(server), { 'client-certificate': 'cert', 'client-key': 'key' });
+    expect(seen).toEqual([
+      { url: '/clusters/one/version', certificate: new X509Certificate(identity.cert).fingerprint256 },
+    ]);
+  });
+
+  it('says that a key cannot be read, without a stack trace', async () => {
+    const user = { 'client-certificate': 'cert', 'client-key': 'config' };
+    await expect(connectTo(trusting(cluster.server), user)).rejects.toThrow(InputError);
   });
 });
 
