@@ -6,7 +6,7 @@ import { chartOf } from '../../model/release.js';
 import type { Attempt } from '../../model/simulation.js';
 import { crdPolicy } from '../../tools/helm-release-flags.js';
 import { showCrds } from './helm-actions.js';
-import { forEach } from './live.js';
+import { askEach } from './live.js';
 import type { DeployWork } from './session.js';
 import { failure } from './stop.js';
 
@@ -18,7 +18,7 @@ export async function applyCrds(work: DeployWork, attempt: Attempt): Promise<voi
   const policy = crdPolicy(release, attempt);
   if (policy === 'Skip' || (policy === 'Create' && attempt === 'install')) return;
 
-  await forEach(await crdsOf(work), async (crd) => {
+  await askEach(await crdsOf(work), async (crd) => {
     const ref = refOf(crd);
     if (policy === 'Create' && (await api.get(ref))) return;
     await api.apply(crd, { force: true, dryRun: work.dryRun });

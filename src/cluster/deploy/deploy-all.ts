@@ -6,7 +6,7 @@ import { attempt, hasReason, isApiError } from '../../tools/api/errors.js';
 import { drive, plan } from './drive.js';
 import { redactor } from './failures.js';
 import { withLease } from './lease.js';
-import { forEach } from './live.js';
+import { askEach } from './live.js';
 import { inOrder } from './order.js';
 import {
   createsNamespace,
@@ -32,7 +32,7 @@ export async function deployAll(
   settings: DeploySettings,
 ): Promise<DeployedRelease[]> {
   const releases = [...surroundings.order.keys()];
-  const objections = await forEach(releases, async (release) =>
+  const objections = await askEach(releases, async (release) =>
     release.policy.suspend ? [] : deployObjections(release, surroundings, settings.createNamespace),
   );
   const resultFor = (release: Release): DeployedRelease => ({

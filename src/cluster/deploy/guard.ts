@@ -11,7 +11,7 @@ import type { LossReport } from '../../model/loss.js';
 import { withoutSource } from '../../model/manifest.js';
 import { listed } from '../../model/words.js';
 import { liveReader, readStorage } from '../../tools/live-reader.js';
-import { forEach, liveObject } from './live.js';
+import { askEach, liveObject } from './live.js';
 import type { DeployWork, Work } from './session.js';
 import { refusal } from './stop.js';
 
@@ -71,16 +71,16 @@ export async function changeLoss(
   const [before, after] = [groupBy(change.from, idOf), groupBy(change.to, idOf)];
   const leaving = change.from.filter((object) => !after.has(idOf(object)));
   // Here Helm reads `keep` from the live object.
-  const dropped = (await forEach(leaving, (object) => liveObject(work.api, refOf(object))))
+  const dropped = (await askEach(leaving, (object) => liveObject(work.api, refOf(object))))
     .filter((live) => live !== undefined)
     .filter((live) => !isKept(live, 'upgrade'));
-  const scaled = await forEach(change.to, (object) =>
+  const scaled = await askEach(change.to, (object) =>
     scalingLoss(work, before.get(idOf(object))?.[0], object),
   );
   if (dropped.length === 0) return merged(scaled);
 
   const { scope, unread } = await liveScope(work, dropped);
-  const deleted = await forEach(dropped, (live) =>
+  const deleted = await askEach(dropped, (live) =>
     deletionLoss(withoutSource(live), scope, { actor: `The ${step}` }),
   );
   return merged([...deleted, ...scaled, unread]);

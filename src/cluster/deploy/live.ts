@@ -10,8 +10,8 @@ import { recordedObjects, type ReleaseRecord } from '../../tools/helm-records.js
 
 const REQUESTS_AT_ONCE = 8;
 
-/** Makes one request for each item, a few at a time. */
-export function forEach<Item, Result>(
+/** Makes one request for each item. Only a few are queued at a time, so that a Lease's renewal never waits long. */
+export function askEach<Item, Result>(
   items: Item[],
   ask: (item: Item) => Promise<Result>,
 ): Promise<Result[]> {
@@ -34,7 +34,7 @@ export async function liveObject(api: Api, ref: ObjectRef): Promise<KubeObject |
 /** The objects of a revision's manifest, each in the namespace that this cluster would store it in. */
 export async function objectsOf(api: Api, record: ReleaseRecord): Promise<KubeObject[]> {
   const objects = recordedObjects(record, record.manifest);
-  const served = await forEach(uniqueBy(objects, groupKindOf), (object) => api.discovery.kindOf(object));
+  const served = await askEach(uniqueBy(objects, groupKindOf), (object) => api.discovery.kindOf(object));
   const kinds = served.filter((kind) => kind !== undefined);
   return objects.map((object) => inNamespace(object, record.namespace, kinds));
 }

@@ -14,7 +14,7 @@ import { dataIn, liveScope } from './guard.js';
 import { runAction } from './helm-actions.js';
 import { readHistory } from './history.js';
 import { failedHook, runnableHooks } from './hooks.js';
-import { forEach, liveObject, objectsOf } from './live.js';
+import { askEach, liveObject, objectsOf } from './live.js';
 import { hasFailed } from './readiness.js';
 import type { Work } from './session.js';
 import { failure, refusal } from './stop.js';
@@ -78,13 +78,13 @@ export async function remove(work: Work, planned: UndeployedRelease): Promise<Un
   if (error === undefined) return { ...planned, status: 'removed', leftBehind };
 
   // The record may be purged by now, so Helm's message and the live Jobs have to tell which hook it was.
-  const live = await forEach(hooks, (hook) => liveObject(api, refOf(hook)));
+  const live = await askEach(hooks, (hook) => liveObject(api, refOf(hook)));
   const failed = hooks.filter((hook, index) => hasFailed(live[index]) || namesObject(error, hook));
   return {
     ...planned,
     status: 'failed',
     reason: work.redact(error),
-    failedHooks: await forEach(failed, (hook) => failedHook(work, hook)),
+    failedHooks: await askEach(failed, (hook) => failedHook(work, hook)),
     leftBehind: [...leftBehind, ...live.flatMap((hook) => (hook ? [refOf(hook)] : []))],
   };
 }
@@ -99,7 +99,7 @@ async function existing(
   targets: Target[],
   counts: (object: KubeObject) => boolean = () => true,
 ): Promise<Target[]> {
-  const found = await forEach(targets, async (target): Promise<Target[]> => {
+  const found = await askEach(targets, async (target): Promise<Target[]> => {
     // A name pattern is in the script's own dialect.
     if (target.namePattern !== undefined) return [{ ...target, detail: 'not looked up' }];
     const objects = await attempt(objectsAt(api, target));

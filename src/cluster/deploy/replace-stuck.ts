@@ -2,7 +2,7 @@ import { describeRef, type KubeObject } from '../../kube/object.js';
 import type { ObjectChange } from '../../model/apply.js';
 import { listed } from '../../model/words.js';
 import { replaceForHelm } from '../apply/for-helm.js';
-import { forEach } from './live.js';
+import { askEach } from './live.js';
 import type { DeployWork } from './session.js';
 import { failure, refusal } from './stop.js';
 
@@ -16,7 +16,7 @@ export async function replaceStuck(
   const replace = (object: KubeObject, dryRun: boolean): Promise<ObjectChange | undefined> =>
     replaceForHelm(api, object, { config: run.config, allowDisruption, dryRun });
 
-  const plans = await forEach(objects, async (object) => {
+  const plans = await askEach(objects, async (object) => {
     const plan = await replace(object, true);
     return plan ? [{ object, plan }] : [];
   });

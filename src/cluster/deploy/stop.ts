@@ -27,6 +27,7 @@ export function endOf(error: unknown): { status: 'refused' | 'failed'; reason: s
   if (cause instanceof ReleaseStop) return { status: cause.status, reason: cause.message };
   if (cause instanceof UnreachableError)
     return { status: 'failed', reason: `${cause.message} Run again to carry on.` };
+  // Even a full disk ends only this release, so that the result still says what became of the others.
   if (cause instanceof InputError && !(cause instanceof MissingProgramError))
     return { status: 'failed', reason: cause.message };
   throw cause;

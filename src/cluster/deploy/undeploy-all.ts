@@ -5,7 +5,7 @@ import type { Release } from '../../model/release.js';
 import { redactor } from './failures.js';
 import { readHistory } from './history.js';
 import { withLease } from './lease.js';
-import { forEach } from './live.js';
+import { askEach } from './live.js';
 import { inOrder } from './order.js';
 import { commonObjections, type Surroundings } from './preflight.js';
 import { planRemoval, remove } from './removal.js';
@@ -24,7 +24,7 @@ export function isGoneOrGoing({ status }: UndeployedRelease): boolean {
 
 /** Reads what each uninstall would take. If one release is refused, none is `planned`. */
 export async function planAll(session: Session, surroundings: Surroundings): Promise<PlannedRemoval[]> {
-  const plans = await forEach([...surroundings.order.keys()], (release) =>
+  const plans = await askEach([...surroundings.order.keys()], (release) =>
     planOne(session, surroundings, release),
   );
   if (plans.every(({ result }) => isGoneOrGoing(result))) return plans;

@@ -4,7 +4,7 @@ import { listed } from '../../model/words.js';
 import type { Api } from '../../tools/api.js';
 import { recordedObjects, type ReleaseRecord } from '../../tools/helm-records.js';
 import { readHistory } from './history.js';
-import { forEach, liveObject, podsOf } from './live.js';
+import { askEach, liveObject, podsOf } from './live.js';
 import { whyNotReady } from './readiness.js';
 import type { Work } from './session.js';
 
@@ -54,7 +54,7 @@ async function waitsOf(api: Api, record: ReleaseRecord): Promise<string[]> {
     const objects = manifests
       .flatMap((manifest) => recordedObjects(record, manifest))
       .filter(({ kind }) => !INERT.test(kind));
-    const waits = await forEach(objects, (object) => describeWait(api, object));
+    const waits = await askEach(objects, (object) => describeWait(api, object));
     return waits.flatMap((wait) => (wait ? [prefix + wait] : []));
   };
   const hooks = await describeAll(
