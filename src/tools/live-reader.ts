@@ -1,6 +1,6 @@
-import pLimit from 'p-limit';
-import { listAt, stringAt } from '../kube/fields.js';
-import { annotationsOf, groupKindOf, type KubeObject } from '../kube/object.js';
+import { listAt } from '../kube/fields.js';
+import { builtInKind } from '../kube/kinds.js';
+import { annotationsOf, groupKindOf, groupOf, ownerIn, type KubeObject, type Typed } from '../kube/object.js';
 import { groupBy, uniqueBy } from '../model/collections.js';
 import {
   CLAIMS,
@@ -11,36 +11,42 @@ import {
   type LiveReader,
 } from '../model/live.js';
 import type { Api } from './api.js';
+import type { ServedKinds } from './api/discovery.js';
 import { attempt, isApiError, KindNotServedError, UnreachableError } from './api/errors.js';
 
 const VOLUMES = { apiVersion: 'v1', kind: 'PersistentVolume' };
 
-export const REQUESTS_AT_ONCE = 16;
+type IndexedListing = Listing & { byNamespace: Map<string | undefined, KubeObject[]> };
 
 /** With `clusterWide`, one request for all namespaces serves each of them. */
 export async function liveReader(api: Api, { clusterWide }: { clusterWide: boolean }): Promise<LiveReader> {
-  const { kinds } = await api.discovery.kinds();
-  const limit = pLimit(REQUESTS_AT_ONCE);
-  const fetched = new Map<
-    string,
-    Promise<Listing & { byNamespace: Map<string | undefined, KubeObject[]> }>
-  >();
+  const discovered = await api.discovery.kinds();
+  const { kinds } = discovered;
+  const fetched = new Map<string, Promise<IndexedListing>>();
   const list = async ({ namespace, ...typed }: Collection): Promise<Listing> => {
     const served = kinds.find((kind) => groupKindOf(kind) === groupKindOf(typed));
-    const scope = clusterWide || served?.namespaced === false ? undefined : namespace;
+    if (!served) return { objects: [], refusals: doubtsAbout(typed, discovered) };
+    const scope = clusterWide || !served.namespaced ? undefined : namespace;
     const key = collectionKey({ ...typed, namespace: scope });
-    const whole =
-      fetched.get(key) ??
-      limit(() => listWithoutSecrets(api, served ?? typed, scope)).then((listing) => ({
-        ...listing,
-        byNamespace: groupBy(listing.objects, (object) => object.metadata.namespace),
-      }));
+    const whole = fetched.get(key) ?? listWithoutSecrets(api, served, scope).then(indexed);
     fetched.set(key, whole);
     const { objects, refusals, byNamespace } = await whole;
-    const isNarrower = namespace !== undefined && served?.namespaced !== false;
+    const isNarrower = namespace !== undefined && served.namespaced;
     return { objects: isNarrower ? (byNamespace.get(namespace) ?? []) : objects, refusals };
   };
   return { kinds, list };
+}
+
+function indexed(listing: Listing): IndexedListing {
+  return { ...listing, byNamespace: groupBy(listing.objects, (object) => object.metadata.namespace) };
+}
+
+/** Why a kind that discovery did not show may exist all the same. One of no known group may be in any that failed. */
+function doubtsAbout(typed: Typed, { failures }: ServedKinds): string[] {
+  const isGroupKnown = builtInKind(typed) !== undefined || groupOf(typed).includes('.');
+  return failures
+    .filter((failure) => !isGroupKnown || groupOf(failure) === groupOf(typed))
+    .map(({ apiVersion, reason }) => `discovery of ${apiVersion} failed: ${reason}`);
 }
 
 async function listWithoutSecrets(
@@ -79,10 +85,8 @@ export async function readStorage(reader: LiveReader, namespaces: readonly strin
   return { ...storage, objects: [...storage.objects, ...(await reader.list(VOLUMES)).objects] };
 }
 
-function ownerCollections(object: KubeObject): Collection[] {
-  return listAt(object, 'metadata', 'ownerReferences').map((owner) => ({
-    apiVersion: stringAt(owner, 'apiVersion') ?? '',
-    kind: stringAt(owner, 'kind') ?? '',
-    namespace: object.metadata.namespace,
-  }));
+function ownerCollections({ metadata }: KubeObject): Collection[] {
+  return listAt(metadata, 'ownerReferences')
+    .map(ownerIn)
+    .map(({ apiVersion, kind }) => ({ apiVersion, kind, namespace: metadata.namespace }));
 }

@@ -1,11 +1,13 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { afterAll, beforeAll, describe, expect, it } from 'vitest';
+import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
 import { parse } from 'yaml';
 import { audit } from '../../src/index.js';
+import { crd } from '../deploy/support.js';
 import { holdfast, PROJECT } from '../support/cli.js';
 import { startControlPlane } from '../support/control-plane.js';
 import { startKubelet } from '../support/control-plane-kubelet.js';
+import { startFaultProxy, statusAnswer } from '../support/fault-proxy.js';
 import { serveHelmReleases } from '../support/live-flux.js';
 import { chart, claim, helmRelease, object, retries } from '../support/objects.js';
 import { execute, waitFor } from '../support/processes.js';
@@ -154,6 +156,43 @@ describe('audit --cluster', () => {
     expect(
       unchecked.filter(({ code }) => code === 'cluster-unreadable').map(({ subject }) => subject.name),
     ).toEqual(['db', 'queue']);
+  });
+
+  describe('where the discovery of an API group fails', () => {
+    async function withoutDiscoveryOf(apiVersion, options) {
+      const proxy = await startFaultProxy(cluster);
+      proxy.intercept(({ path }) =>
+        path === `/apis/${apiVersion}` ? statusAnswer(503, 'ServiceUnavailable') : undefined,
+      );
+      return inCluster({ kubeconfig: proxy.kubeconfig, ...options });
+    }
+
+    it('does not say that there are no HelmReleases', async () => {
+      expect((await withoutDiscoveryOf('helm.toolkit.fluxcd.io/v2')).unchecked).toMatchObject([
+        {
+          code: 'cluster-unreadable',
+          reason: expect.stringContaining('discovery of helm.toolkit.fluxcd.io/v2 failed'),
+        },
+      ]);
+    });
+
+    it.each(['vaults', 'vaults.example.com'])(
+      'does not say that a hook finds no %s to delete',
+      async (word) => {
+        await cluster.apply(crd('example.com', 'Vault'));
+        await cluster.kubectl(['wait', '--for=condition=Established', 'crd/vaults.example.com']);
+        await install('vault', [hookJob('vault-cleanup', `kubectl delete ${word} --all || true`)]);
+        onTestFinished(async () => {
+          await execute('helm', ['uninstall', 'vault', '--no-hooks', '-n', 'apps'], { env: cluster.env });
+          await cluster.kubectl(['delete', 'helmreleases', 'vault', '-n', 'apps']);
+        });
+        const { findings, unchecked } = await withoutDiscoveryOf('example.com/v2');
+        expect(findings.map(({ subject }) => subject.name)).toEqual(['queue', 'db']);
+        expect(unchecked).toContainEqual(
+          expect.objectContaining({ reason: expect.stringContaining('discovery of example.com/v2 failed') }),
+        );
+      },
+    );
   });
 
   it('filters by namespace', async () => {

@@ -52,9 +52,12 @@ export async function findLiveEffect(
   const sandbox = new Sandbox(setting.pod, signal);
   const clean = await sandbox.run(cluster.holding());
   const baseline = new Baseline({ cluster, seeds: new Map(), clean }, true);
-  const asked = clean.calls
-    .flatMap(({ queries }) => queries)
-    .map(({ kind, namespace }) => targetOf({ kind, namespace, reads: [] }));
+  // A kind that is not served counts too, since its discovery may have failed.
+  const unserved = cluster.kinds.all.filter((kind) => !cluster.kinds.exists(kind));
+  const asked = [
+    ...clean.calls.flatMap(({ queries }) => queries),
+    ...unserved.map((kind) => ({ kind, namespace: undefined })),
+  ].map(({ kind, namespace }) => targetOf({ kind, namespace, reads: [] }));
   const obstacle =
     obstacleOf(clean) ?? unrunBranch(sandbox) ?? (await deleteBehindVariables(setting, clean, signal));
   return { ...effectOf(baseline, sandbox, obstacle), asked: uniqueTargets(asked) };

@@ -24,6 +24,8 @@ import type { Needs } from '../needs.js';
 import { leftoverJobs } from './leftover-jobs.js';
 import { StoredReleases } from './records.js';
 
+const HELM_RELEASES = { apiVersion: 'helm.toolkit.fluxcd.io/v2', kind: 'HelmRelease' };
+
 /** The HelmReleases of a cluster, each with the manifest and hooks that its uninstall would really use. It only reads. */
 export async function loadLiveInventory(
   api: Api,
@@ -35,15 +37,14 @@ export async function loadLiveInventory(
   const clusterWide = namespace === undefined;
   run.onProgress?.({ task: 'Reading the cluster' });
   const reader = await liveReader(api, { clusterWide });
-  const kind = reader.kinds.find(isHelmRelease);
-  if (!kind)
-    throw new InputError(`there is nothing to audit: ${api.cluster.server} serves no HelmRelease kind`);
 
   const [helmReleases, jobs, detected] = await Promise.all([
-    reader.list({ ...kind, namespace }),
+    reader.list({ ...HELM_RELEASES, namespace }),
     reader.list({ apiVersion: 'batch/v1', kind: 'Job', namespace }),
     readController(reader),
   ]);
+  if (!reader.kinds.some(isHelmRelease) && helmReleases.refusals.length === 0)
+    throw new InputError(`there is nothing to audit: ${api.cluster.server} serves no HelmRelease kind`);
   const controller = withOverrides(detected.controller, options, run.config);
   const all = helmReleases.objects.map((object) => readRelease(withoutSource(object)));
   const stored = new StoredReleases(api, reader.kinds, clusterWide);

@@ -1,4 +1,3 @@
-import pLimit from 'p-limit';
 import type { KindInfo } from '../../kube/kinds.js';
 import { labelsOf, qualifiedName, refOf, type KubeObject } from '../../kube/object.js';
 import { groupBy } from '../../model/collections.js';
@@ -7,7 +6,6 @@ import type { RenderedChart } from '../../model/release.js';
 import type { Api } from '../../tools/api.js';
 import { UnreachableError } from '../../tools/api/errors.js';
 import { decodeRecord, recordSelector, storedChart } from '../../tools/helm-records.js';
-import { REQUESTS_AT_ONCE } from '../../tools/live-reader.js';
 
 const SECRETS = { apiVersion: 'v1', kind: 'Secret' };
 
@@ -18,7 +16,6 @@ type Stored = RenderedChart | InputError | undefined;
 export class StoredReleases {
   private readonly latest = new Map<string | undefined, Promise<Map<string, KubeObject>>>();
   private readonly charts = new Map<string, Promise<Stored>>();
-  private readonly limit = pLimit(REQUESTS_AT_ONCE);
 
   constructor(
     private readonly api: Api,
@@ -44,10 +41,8 @@ export class StoredReleases {
   private async download(key: string, namespace: string): Promise<RenderedChart | undefined> {
     const latest = (await this.latestIn(namespace)).get(key);
     if (!latest || labelsOf(latest).status === 'uninstalled') return undefined;
-    return this.limit(async () => {
-      const secret = await this.api.get(refOf(latest));
-      return secret && storedChart(decodeRecord(secret), this.kinds);
-    });
+    const secret = await this.api.get(refOf(latest));
+    return secret && storedChart(decodeRecord(secret), this.kinds);
   }
 
   private latestIn(wanted: string): Promise<Map<string, KubeObject>> {
