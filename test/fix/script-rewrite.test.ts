@@ -117,6 +117,51 @@ describe('the script rewrite', () => {
     );
   });
 
+  it.each([
+    [`kubectl -n apps patch hr db --type merge -p '{"a":1}'`, 'hr db -n apps'],
+    ['true && kubectl scale deploy -l app=db --replicas 0', 'deploy -l app=db'],
+    ['kubectl label --namespace=apps pvc/a keep=no old-', 'pvc/a --namespace=apps'],
+  ])('passes over a failed `%s` only if its object is gone', (call, picked) => {
+    const after = rewritten(`set -e\n${call}\n`, ['tolerate-absence']);
+    expect(after).toContain(`finds_nothing kubectl get ${picked}`);
+    expect(run('dash', after, { fail: '[!g]*', objects: '' }).status).toBe(0);
+    expect(run('dash', after, { fail: '[!g]*' }).status).toBe(1);
+    expect(run('dash', after, { fail: '*', objects: '' }).status).toBe(1);
+  });
+
+  it.each([
+    'if kubectl get pvc a >/dev/null 2>&1; then kubectl delete pvc/a; fi',
+    'if false; then :; elif ! kubectl get pvc/a 2>/dev/null; then :; else kubectl delete pvc/a; fi',
+    'kubectl get pvc a >/dev/null 2>&1 || exit 0\nkubectl delete pvc/a',
+    'kubectl get pvc a >/dev/null && kubectl delete pvc/a\necho done',
+    'if kubectl get pvc -o name | grep -q /a; then kubectl delete pvc/a; fi',
+  ])('tells "not there" from "could not ask" in %j', (script) => {
+    const after = rewritten(`set -eu\n${script}\n`);
+    expect(run('dash', after, { objects: 'a' })).toMatchObject({ status: 0, deleted: ['pvc/a'] });
+    expect(run('dash', after, { objects: '' })).toMatchObject({ status: 0, deleted: [] });
+    const refused = run('dash', after, { fail: 'get*' });
+    expect(refused).toMatchObject({ status: 1, deleted: [] });
+    expect(refused.stderr).toMatch(/denied\nFAILED to .*get pvc/);
+  });
+
+  it('counts no failure where a fallback gets rid of the object', () => {
+    const after = rewritten(
+      'if ! kubectl delete pvc/a --timeout=1s; then\n  kubectl patch pvc/a -p {}\nfi\n',
+    );
+    expect(run('dash', after, { fail: 'delete*', objects: '' }).status).toBe(0);
+    expect(run('dash', after, { fail: 'delete*', objects: 'a' }).status).toBe(1);
+  });
+
+  it('keeps the status of a last call that only gains a flag', () => {
+    const script = 'kubectl delete secret settings || true\nkubectl delete pvc/a\n';
+    const aimsAt = (start) => (start === 0 ? ['count-failure'] : ['tolerate-absence']);
+    const after = applySplices(
+      script,
+      rewriteScript(fileView('hook.sh', script), { aimsAt, shellArguments: [] }),
+    );
+    expect(run('dash', after, { fail: '*pvc/a*' }).status).toBe(1);
+  });
+
   it('leaves a here-document whole', () => {
     const after = rewritten('kubectl delete secret settings || true\ncat <<END\nbye\nEND\n');
     expect(run('dash', after)).toMatchObject({ status: 0, stdout: 'bye\n' });

@@ -62,6 +62,11 @@ describe('a target is what the script asked for', () => {
       'kubectl get crd things.a.io || exit 0; kubectl delete things.a.io --all',
       ['every Thing in apps'],
     ],
+    [
+      'no delete that a function only names',
+      'say() { echo "$(date) $*"; }; warn() { say "$@" >&2; }; kubectl get ns apps || true; kubectl delete pvc a || warn delete pvc a; [ a = a ] || warn delete b',
+      [`${PVC} apps/a`],
+    ],
     ['no more than a dry run', 'kubectl delete pvc a --dry-run=client', []],
     ['nothing that it only prints', 'echo kubectl delete pvc a # kubectl delete pvc b', []],
     ['nothing in a branch that its values rule out', 'if [ off = on ]; then kubectl delete pvc a; fi', []],

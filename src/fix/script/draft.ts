@@ -1,7 +1,13 @@
 import type { SyntaxNode } from 'unbash';
 import { columnOf, indentAt } from '../text/lines.js';
 import { insertion, type Change, type View } from '../text/view.js';
-import { vocabularyFor, type Vocabulary } from './pattern.js';
+import {
+  findsDefinition,
+  findsNothingDefinition,
+  replayDefinition,
+  vocabularyFor,
+  type Vocabulary,
+} from './pattern.js';
 
 /** What a finding asks of one call. */
 export type Aim = 'count-failure' | 'carry-on' | 'name-leftover' | 'tolerate-absence';
@@ -12,7 +18,8 @@ export class Draft {
   readonly words: Vocabulary;
   /** How many calls now count their failure. */
   recorded = 0;
-  replaysListing = false;
+  /** The definitions of the functions that the changes call. */
+  readonly definitions = new Set<string>();
 
   constructor(
     readonly view: View,
@@ -46,5 +53,24 @@ export class Draft {
   record(subject: string): string {
     this.recorded++;
     return `${this.words.record} ${subject}`;
+  }
+
+  /** The command that prints a saved listing. */
+  replay(variable: string): string {
+    this.definitions.add(replayDefinition(this.words));
+    return `${this.words.replay} "$${variable}"`;
+  }
+
+  /** The word that makes a `kubectl get` a test for its object, and counts a failure to ask. */
+  finds(): string {
+    this.recorded++;
+    this.definitions.add(findsDefinition(this.words));
+    return this.words.finds;
+  }
+
+  /** The command that succeeds if this `kubectl get` finds nothing. */
+  findsNothing(get: string): string {
+    this.definitions.add(findsNothingDefinition(this.words));
+    return `${this.words.findsNothing} ${get}`;
   }
 }

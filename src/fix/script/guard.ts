@@ -3,7 +3,7 @@ import type { SyntaxNode } from 'unbash';
 import { columnOf } from '../text/lines.js';
 import { insertion, type Change } from '../text/view.js';
 import type { Aim, Draft } from './draft.js';
-import { failsWhenGone, type KubectlCall } from './kubectl-call.js';
+import { failsWhenGone, getOfSameObjects, type KubectlCall } from './kubectl-call.js';
 import { doesNothing, isCommand } from './shell-tree.js';
 
 /** Once a failure counts, an object that is already gone must not be one, and neither must an empty listing. */
@@ -22,10 +22,14 @@ export function tolerateAbsence(call: KubectlCall): Change[] {
 }
 
 /** `2>/dev/null` would throw away the reason for the failure. */
-export function showErrors({ command }: KubectlCall, draft: Draft): Change[] {
+export function showErrors(call: KubectlCall, draft: Draft): Change[] {
+  return withoutRedirects(call, /^2> ?\/dev\/null$/, draft);
+}
+
+export function withoutRedirects({ command }: KubectlCall, pattern: RegExp, draft: Draft): Change[] {
   const { text } = draft.view;
   return command.redirects
-    .filter(({ pos, end }) => /^2> ?\/dev\/null$/.test(text.slice(pos, end)))
+    .filter(({ pos, end }) => pattern.test(text.slice(pos, end)))
     .map(({ pos, end }) => ({ start: text.slice(0, pos).replace(/(\s|\\\n)+$/, '').length, end, text: '' }));
 }
 
@@ -38,6 +42,20 @@ interface Guarded {
   isConditional: boolean;
 }
 
+/** Takes back the failure of a `patch` or the like, once a `get` has shown that there was nothing to change. */
+export function forgiveAbsence({ subject, isConditional }: Guarded, call: KubectlCall, draft: Draft): void {
+  const test = call.verb === 'get' || call.verb === 'delete' ? undefined : goneTest(call, draft);
+  if (test) addHandler(subject, isConditional, test, draft);
+}
+
+/** The command that succeeds if the call's objects are gone, where one can be written. */
+export function goneTest(call: KubectlCall, draft: Draft): string | undefined {
+  const get = getOfSameObjects(call);
+  // Words on a line within a Go block may use its variables.
+  const isCopyable = get !== undefined && !draft.view.hides(call.command.pos, call.command.end);
+  return isCopyable ? draft.findsNothing(get) : undefined;
+}
+
 export function guard(
   { subject, handler, isConditional }: Guarded,
   record: string,
@@ -47,6 +65,10 @@ export function guard(
   const carriesOn = aims.includes('carry-on') || aims.includes('count-failure');
   if (handler && !isConditional) return extendHandler(handler, record, aims.includes('carry-on'), draft);
   const action = draft.options.errexit && !carriesOn ? `{ ${record}; exit 1; }` : record;
+  addHandler(subject, isConditional, action, draft);
+}
+
+function addHandler(subject: SyntaxNode, isConditional: boolean, action: string, draft: Draft): void {
   if (!isConditional) return draft.insert(subject.end, draft.orElse(subject.pos, action));
   draft.insert(subject.pos, '{ ');
   draft.insert(subject.end, ` || ${action}; }`);

@@ -28,8 +28,11 @@ function hasFlag({ args }: KubectlCall, ...flags: string[]): boolean {
   return args.some(({ text }) => flags.some((flag) => text.includes(flag)));
 }
 
-const TAKES_VALUE =
-  /^(-[nlop]|--(namespace|selector|field-selector|output|context|kubeconfig|(request-)?timeout|type|patch))$/;
+/** Flags that say where the objects are, and which. */
+const PICKING = '-[nl]|--(namespace|selector|field-selector|context|kubeconfig)';
+const TAKES_VALUE = new RegExp(
+  `^(${PICKING}|-[op]|--(output|(request-)?timeout|type|patch(-file)?|replicas|for|field-manager))$`,
+);
 
 /** The kind and the names: every word that is neither the verb, a flag nor a flag's value. */
 export function operandsOf({ args, verb }: KubectlCall): string[] {
@@ -46,6 +49,32 @@ export function failsWhenGone(call: KubectlCall): boolean {
   return (
     call.verb === 'delete' || (call.verb === 'get' && (operands.length > 1 || operands.join().includes('/')))
   );
+}
+
+/** `get secret a` or `get secret/a`, whose status says whether that one object exists. */
+export function getsOneObject(call: KubectlCall): boolean {
+  const [first = '', ...names] = operandsOf(call);
+  const isOne = !first.includes(',') && names.length === (first.includes('/') ? 0 : 1);
+  return call.verb === 'get' && isOne && !call.viaXargs && !hasFlag(call, '--ignore-not-found');
+}
+
+/**
+ * The `kubectl get` of the objects that a call is about.
+ * Undefined where a command's output names them, since that must not run twice.
+ */
+export function getOfSameObjects(call: KubectlCall): string | undefined {
+  const { command, args, verb, viaXargs } = call;
+  if (viaXargs || hasFlag(call, '--filename') || args.some(({ text }) => text === '-f')) return undefined;
+  const isMark = (word: string): boolean => /^(label|annotate)$/.test(verb) && /=|-["']?$/.test(word);
+  const operands = operandsOf(call).filter((word) => !isMark(word));
+  const picking = args
+    .map(({ text }) => text)
+    .flatMap((word, at, words) => {
+      if (new RegExp(`^(${PICKING})$`).test(word)) return words.slice(at, at + 2);
+      return new RegExp(`^(${PICKING}|-A$|--all-namespaces)`).test(word) ? [word] : [];
+    });
+  const get = [command.name?.text, 'get', ...operands, ...picking].join(' ');
+  return operands.length === 0 || /\$\(|`/.test(get) ? undefined : get;
 }
 
 /** Flags that say how, and not what. */

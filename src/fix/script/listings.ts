@@ -48,8 +48,7 @@ export function saveListing(call: KubectlCall, start: number, draft: Draft): str
 
 /** Puts the saved output where the call was. */
 export function replayListing({ command }: KubectlCall, variable: string, draft: Draft): void {
-  draft.replaysListing = true;
-  draft.replace(command.pos, command.end, `${draft.words.replay} "$${variable}"`);
+  draft.replace(command.pos, command.end, draft.replay(variable));
 }
 
 /** Returns the variable that now holds all that the substitution yields, if one does. */
@@ -68,8 +67,7 @@ export function hoistListing(
   }
   if (!isBare) {
     // kubectl must not be run on an empty result, so the filters run beforehand too.
-    draft.replaysListing = true;
-    const filtered = `$(${draft.words.replay} "$${variable}"${text.slice(call.command.end, substitution.end)}`;
+    const filtered = `$(${draft.replay(variable)}${text.slice(call.command.end, substitution.end)}`;
     draft.insert(start, `${variable}=${filtered} || true${draft.separatorAt(start)}`);
   }
   const isFollowedByLetter = /\w/.test(text.charAt(substitution.end));

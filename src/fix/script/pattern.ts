@@ -5,6 +5,9 @@ export interface Vocabulary {
   record: string;
   /** A function that prints a saved listing, and no blank line for an empty one. */
   replay: string;
+  /** Functions that say what a `kubectl get` finds. Both are false if it fails, and the first counts that. */
+  finds: string;
+  findsNothing: string;
   /** A variable for a saved listing. Each call gives another. */
   nextListing: () => string;
 }
@@ -24,12 +27,21 @@ export function vocabularyFor(script: string): Vocabulary {
     given.add(name);
     return name;
   };
-  const usual = { counter: 'failures', record: 'failed_to', replay: 'lines_of', nextListing };
+  const usual = {
+    counter: 'failures',
+    record: 'failed_to',
+    replay: 'lines_of',
+    finds: 'finds',
+    findsNothing: 'finds_nothing',
+    nextListing,
+  };
   if (script.includes(recordDefinition(usual))) return usual;
   return {
     counter: free(usual.counter),
     record: free(usual.record),
     replay: free(usual.replay),
+    finds: free(usual.finds),
+    findsNothing: free(usual.findsNothing),
     nextListing,
   };
 }
@@ -40,6 +52,14 @@ export function recordDefinition({ counter, record }: Vocabulary): string {
 
 export function replayDefinition({ replay }: Vocabulary): string {
   return `${replay}() { [ -z "$1" ] || printf '%s\\n' "$1"; }`;
+}
+
+export function findsDefinition({ finds, record }: Vocabulary): string {
+  return `${finds}() { ${finds}_output=$("$@" --ignore-not-found -o name) || ${record} run "$@"; [ -n "$${finds}_output" ]; }`;
+}
+
+export function findsNothingDefinition({ findsNothing }: Vocabulary): string {
+  return `${findsNothing}() ( found=$("$@" --ignore-not-found -o name) && [ -z "$found" ] )`;
 }
 
 export function finalCheck({ counter }: Vocabulary): string {

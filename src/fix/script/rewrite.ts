@@ -3,7 +3,7 @@ import { lineEnd } from '../text/lines.js';
 import { CannotEdit, type Splice } from '../text/splice.js';
 import type { View } from '../text/view.js';
 import { Draft, type Aim } from './draft.js';
-import { finalCheck, recordDefinition, replayDefinition } from './pattern.js';
+import { finalCheck, recordDefinition } from './pattern.js';
 import { descendants, isCleanExit, isCommand, isMessage, setsOption } from './shell-tree.js';
 import { rewriteStatements } from './statements.js';
 
@@ -30,18 +30,18 @@ export function rewriteScript(view: View, { aimsAt, shellArguments }: RewriteReq
   if (draft.recorded > 0) {
     tellCleanExits(script, draft);
     addEnding(script, draft);
-    addOpening(script, draft);
   }
+  addOpening(script, draft);
   return draft.changes.map((change) => view.toSource(change));
 }
 
 function addOpening(script: ParsedScript, draft: Draft): void {
   const { words, view } = draft;
+  const isNew = (definition: string): boolean => !view.text.includes(definition);
+  const startsCounting = draft.recorded > 0 && isNew(recordDefinition(words));
   const lines = [
-    ...(view.text.includes(recordDefinition(words)) ? [] : [`${words.counter}=0`, recordDefinition(words)]),
-    ...(draft.replaysListing && !view.text.includes(replayDefinition(words))
-      ? [replayDefinition(words)]
-      : []),
+    ...(startsCounting ? [`${words.counter}=0`, recordDefinition(words)] : []),
+    ...[...draft.definitions].filter(isNew),
   ];
   const [first] = script.commands;
   if (!first || lines.length === 0) return;
@@ -88,9 +88,8 @@ function addEnding({ commands }: ParsedScript, draft: Draft): void {
   const [last, next] = [commands[lastIndex], commands[lastIndex + 1]];
   if (!last || isCleanExit(next?.command)) return;
   // With nothing after it, the last command's status was the script's, and has to stay so.
-  const isGuarded =
-    last.command.type === 'AndOr' || draft.changes.some(({ end }) => end === last.command.end);
-  const check = next || isGuarded ? finalCheck(words) : `exit $(($? > 0 || ${words.counter} > 0))`;
+  const check =
+    next || isGuarded(last, draft) ? finalCheck(words) : `exit $(($? > 0 || ${words.counter} > 0))`;
   if (next && draft.separatorAt(next.pos) === '; ') return draft.insert(next.pos, `${check}; `);
   if (!view.holdsLines) return draft.insert(last.command.end, `; ${check}`);
   // A here-document reaches past the end of its statement.
@@ -99,4 +98,11 @@ function addEnding({ commands }: ParsedScript, draft: Draft): void {
   );
   const at = lineEnd(view.text, end);
   draft.changes.push({ start: at, end: at, text: `\n${check}`, outsideBlocksSince: 0 });
+}
+
+/** Whether a failure of the statement is handled, so that its status says nothing. */
+function isGuarded({ command }: Statement, { changes, words }: Draft): boolean {
+  if (command.type === 'AndOr' && command.operators.at(-1) === '||') return true;
+  const counts = (text: string): boolean => text.includes(words.record) || text.includes(`${words.counter}=`);
+  return changes.some(({ end, text }) => end === command.end && counts(text));
 }

@@ -1,10 +1,11 @@
 /** Walks a script, and rewrites each statement that holds a call which a finding names. */
 import type { If, Statement, SyntaxNode } from 'unbash';
 import type { Aim, Draft } from './draft.js';
-import { extendBranch, guard, showErrors, tolerateAbsence } from './guard.js';
+import { dropsOutput, rewriteExistenceTest } from './existence.js';
+import { extendBranch, forgiveAbsence, goneTest, guard, showErrors, tolerateAbsence } from './guard.js';
 import { kubectlCall, operandsOf, type KubectlCall } from './kubectl-call.js';
 import { describe, hoistListing, listingsIn, replayListing, saveListing, type Listing } from './listings.js';
-import { isCommand, isMessage, stagesOf } from './shell-tree.js';
+import { descendants, isCommand, isMessage, stagesOf } from './shell-tree.js';
 
 /** One command or pipeline of a statement, and how its status is used. */
 interface Step {
@@ -17,7 +18,9 @@ interface Step {
 
 export function rewriteStatements(statements: readonly Statement[], draft: Draft): void {
   for (const { command } of statements.filter(({ background }) => !background)) {
-    for (const step of stepsOf(command)) rewriteStep(step, draft);
+    const tested: readonly SyntaxNode[] = command.type === 'AndOr' ? command.commands.slice(0, -1) : [];
+    const done = tested.filter((node) => dropsOutput(node, draft) && rewriteExistenceTest(node, draft));
+    for (const step of stepsOf(command)) if (!done.includes(step.subject)) rewriteStep(step, draft);
   }
 }
 
@@ -50,7 +53,8 @@ function rewriteStep(step: Step, draft: Draft): void {
     const variable = isNamed(listing.call, draft) && hoistListing(listing, first, step.subject.pos, draft);
     if (variable) saved.set(listing.substitution, variable);
   }
-  const source = stages.length > 1 && step.isFirst ? kubectlCall(first) : undefined;
+  const pipe = first.type === 'If' && stages.length === 1 ? testedBy(first.clause) : stages;
+  const source = pipe.length > 1 && step.isFirst ? kubectlCall(pipe[0]) : undefined;
   const isHoisted = source?.verb === 'get' && isNamed(source, draft);
   const piped = isHoisted ? saveListing(source, step.subject.pos, draft) : undefined;
   if (source && piped) replayListing(source, piped, draft);
@@ -105,6 +109,7 @@ function rewriteCall(step: Step, call: KubectlCall, { saved, piped }: Inputs, dr
   // With no names to go by, kubectl fails.
   if (listed && stages.length === 1 && step.isFirst)
     draft.insert(step.subject.pos, `[ -z "$${listed}" ] || `);
+  if (stages.length === 1 && aims.includes('tolerate-absence')) forgiveAbsence(step, call, draft);
   if (!isNamed(call, draft)) return;
   draft.changes.push(...showErrors(call, draft));
   if (draft.options.pipefail) keepEmptyFiltersQuiet(stages, draft);
@@ -167,18 +172,30 @@ function rewriteCompound(node: SyntaxNode, draft: Draft): void {
   }
 }
 
+/** The stages of the one pipeline that an `if` tests, with or without `!`. */
+function testedBy({ commands: [only, ...more] }: If['clause']): readonly SyntaxNode[] {
+  if (!only || more.length > 0) return [];
+  return only.command.type === 'Pipeline' ? only.command.commands : [only.command];
+}
+
 function rewriteIf(node: If, draft: Draft): void {
   for (const branch of [node.then, ...node.elif.map(({ then }) => then), node.else]) {
     rewriteStatements(branch?.commands ?? [], draft);
   }
-  const [test, ...more] = node.clause.commands.map(({ command }) => command);
+  for (const { clause } of [node, ...node.elif]) {
+    const [only, ...filters] = testedBy(clause);
+    if (filters.length === 0) rewriteExistenceTest(only, draft);
+  }
+  const test = node.clause.commands[0]?.command;
   const isNegated = test?.type === 'Pipeline' && test.prefixes.some(({ type }) => type === 'Negation');
-  const call = kubectlCall(test?.type === 'Pipeline' ? test.commands.at(-1) : test);
+  const call = kubectlCall(testedBy(node.clause).at(-1));
   const onFailure = isNegated ? node.then : node.elif.length === 0 ? node.else : undefined;
-  // A `get` there asks whether something exists, and its failure may be the answer.
-  const aims: Aim[] = call && call.verb !== 'get' && more.length === 0 ? draft.aimsAt(call.command) : [];
+  const aims: Aim[] = call && call.verb !== 'get' ? draft.aimsAt(call.command) : [];
   if (!call || aims.length === 0) return;
   draft.changes.push(...tolerateAbsence(call));
   if (!onFailure || !isNamed(call, draft)) return;
-  extendBranch(onFailure.commands, draft.record(describe(call, draft)), aims.includes('carry-on'), draft);
+  // A branch that runs kubectl is a fallback, and there is no failure if that works.
+  const hasFallback = call.verb === 'delete' && descendants(onFailure).some((each) => kubectlCall(each));
+  const record = [hasFallback && goneTest(call, draft), draft.record(describe(call, draft))].filter(Boolean);
+  extendBranch(onFailure.commands, record.join(' || '), aims.includes('carry-on'), draft);
 }

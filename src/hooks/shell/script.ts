@@ -58,13 +58,16 @@ export function prepareScript(source: string, index: number | undefined, dialect
     hasTrap,
     needsVariables: hasTrap || comparands.length > 0,
   });
+  const loggers = loggersAmong(nodes);
   if (mayProbe(source)) program.statements.unshift(...PROBE_FUNCTIONS);
   return {
     program,
     functions: nodes
       .flatMap((node) => (node.type === 'Function' ? [`${marked(node.pos, node.end)}\n`] : []))
       .join(''),
-    deletes: commands.filter(spellsDelete).flatMap((command) => siteOf(command) ?? []),
+    deletes: commands
+      .filter((command) => spellsDelete(command) && !loggers.has(command.name?.value ?? ''))
+      .flatMap((command) => siteOf(command) ?? []),
     comparands,
   };
 }
@@ -127,6 +130,17 @@ function spellsDelete(command: Command): boolean {
   const isDelete = ({ value }: Word): boolean =>
     value === 'delete' || (/^(xargs|(ba)?sh)$/.test(name) && /kubectl\s.*\bdelete\s/.test(value));
   return !INERT.test(name) && wordsOf(command).some(isDelete);
+}
+
+/** The functions that can only print what they are given, as in `failed_to delete pvc a`. */
+function loggersAmong(nodes: readonly SyntaxNode[]): Set<string> {
+  const loggers = new Set(['date', 'tee']);
+  const onlyPrints = (node: SyntaxNode): boolean =>
+    node.type !== 'Command' || !node.name || INERT.test(node.name.value) || loggers.has(node.name.value);
+  for (const node of nodes) {
+    if (node.type === 'Function' && nodesOf(node.body).every(onlyPrints)) loggers.add(node.name.value);
+  }
+  return loggers;
 }
 
 function comparandsOf(node: SyntaxNode): Script['comparands'] {
