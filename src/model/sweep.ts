@@ -8,6 +8,8 @@ export interface SweepResult {
   dryRun: boolean;
   context: string;
   namespace: string;
+  /** Set if the namespace was seen not to exist. Nothing is left in it then, but its name may be a typo. */
+  namespaceAbsent?: true;
   /** Seen to be gone. In a dry run: the server would delete them. */
   deleted: ObjectRef[];
   alreadyGone: ObjectRef[];

@@ -21,7 +21,16 @@ export function sweepText(result: SweepResult, { palette }: TextStyle): string {
   return paragraphs([lines, [printable(summaryOf(result))]]);
 }
 
-function summaryOf({ ok, dryRun, namespace, deleted, left, unchecked }: SweepResult): string {
+function summaryOf({
+  ok,
+  dryRun,
+  namespace,
+  namespaceAbsent,
+  deleted,
+  left,
+  unchecked,
+}: SweepResult): string {
+  if (namespaceAbsent) return `There is no namespace ${namespace}, so there is nothing to delete.`;
   const counts = [
     `${deleted.length} ${dryRun ? 'to delete' : 'deleted'}`,
     ...(left.length > 0 ? [`${left.length} left`] : []),

@@ -57,6 +57,16 @@ describe('sweep', () => {
     expect(names((await run({ namePattern: 'db-[0-9]+|key' })).deleted)).toEqual(['db-0', 'key']);
   });
 
+  it('tells an empty namespace from one that does not exist', async () => {
+    expect(await run({ selector: 'release=db' })).not.toHaveProperty('namespaceAbsent');
+    expect(
+      await holdfast(['sweep', 'secrets', '-l', 'release=db', '-n', 'tpyo'], { env: cluster.env }),
+    ).toMatchObject({
+      code: 0,
+      stdout: 'There is no namespace tpyo, so there is nothing to delete.\n',
+    });
+  });
+
   it('deletes nothing in a dry run', async () => {
     await create(secret('a'));
     expect(names((await run({ selector: 'release=db', dryRun: true })).deleted)).toEqual(['a']);

@@ -42,13 +42,13 @@ export function checkSelection({
   }
   const isFiltered = selector !== undefined || namePattern !== undefined;
   if (kinds.length === 0) throw new InputError('name a kind to sweep.');
+  const badKind = kinds.find((kind) => !/^[a-z0-9][a-z0-9.-]*$/i.test(kind));
+  if (badKind) throw new InputError(`"${badKind}" is no kind. Write the kind first, and names after it.`);
   if (names.length === 0 && !isFiltered)
     throw new InputError('say what to sweep: names, --selector or --name-pattern.');
   if (names.length > 0 && isFiltered)
     throw new InputError('give either names, or --selector and --name-pattern.');
 
-  const badKind = kinds.find((kind) => !/^[a-z0-9][a-z0-9.-]*$/i.test(kind));
-  if (badKind) throw new InputError(`"${badKind}" is no kind. Write the kind first, and names after it.`);
   const badName = unique([...names, namespace ?? 'default']).find(
     (name) => !isPathSegment(name) || /[\s*,]/.test(name),
   );

@@ -2,6 +2,7 @@ import { groupKindOf } from '../../kube/object.js';
 import { unique, uniqueBy } from '../../model/collections.js';
 import type { SweepResult } from '../../model/sweep.js';
 import type { Api } from '../../tools/api.js';
+import { attempt } from '../../tools/api/errors.js';
 import { resolveKind } from './kinds.js';
 import type { Selection } from './selection.js';
 import { sweepKind } from './sweep-kind.js';
@@ -26,16 +27,25 @@ export async function sweepAll(selection: Selection, api: Api, dryRun: boolean):
     ...missed.filter((each) => !excused.includes(each)).map(({ word, reason }) => ({ kind: word, reason })),
     ...sweeps.flatMap((sweep) => sweep.unchecked),
   ];
+  const deleted = sweeps.flatMap((sweep) => sweep.deleted);
+  const foundNothing = deleted.length + left.length + unchecked.length === 0;
   return {
     schemaVersion: 1,
     ok: left.length === 0 && unchecked.length === 0,
     dryRun,
     context: api.cluster.context,
     namespace: api.cluster.namespace,
-    deleted: sweeps.flatMap((sweep) => sweep.deleted),
+    ...(foundNothing && (await isNamespaceAbsent(api)) && { namespaceAbsent: true }),
+    deleted,
     alreadyGone: sweeps.flatMap((sweep) => sweep.alreadyGone),
     left,
     unchecked,
     notServed: excused.map(({ word }) => word),
   };
+}
+
+/** A hook's account may not read namespaces, which must not fail its sweep. */
+async function isNamespaceAbsent(api: Api): Promise<boolean> {
+  const ref = { apiVersion: 'v1', kind: 'Namespace', name: api.cluster.namespace };
+  return (await attempt(api.get(ref))) === undefined;
 }
