@@ -207,6 +207,15 @@ describe('a plain apply', () => {
     expect((await box.read(configMap('a'))).data.key).toBe('2');
   });
 
+  it.each([
+    ['v1', 'Configmap', 'Did you mean ConfigMap in v1?'],
+    ['extensions/v1beta1', 'Ingress', 'Did you mean Ingress in networking.k8s.io/v1?'],
+  ])('suggests a served kind for %s %s', async (apiVersion, kind, help) => {
+    expect((await box.apply(object(apiVersion, kind, 'a'))).objects).toMatchObject([
+      { action: 'refuse', help },
+    ]);
+  });
+
   it('refuses an object that is being deleted', async () => {
     await box.given(configMap('a', {}, { metadata: { finalizers: ['example.com/hold'] } }));
     await box.remove(configMap('a'));

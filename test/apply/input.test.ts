@@ -34,12 +34,30 @@ describe("apply's input", () => {
       'apiVersion: kustomize.config.k8s.io/v1beta1\nkind: Kustomization\n',
       'kustomize build',
     ],
+    [
+      'an integer that would be rounded',
+      `${GOOD}spec:\n  ids:\n    - 9007199254740993\n`,
+      'in.yaml:9: spec.ids[0] has more digits than holdfast can send exactly',
+    ],
     ['broken YAML', 'a: [\n', 'invalid YAML'],
     ['nothing at all', '# nothing\n', 'holds no objects'],
   ])('stops at %s before it looks for a cluster', async (_, text, message) => {
     const { code, stderr } = await holdfast(['apply', '-f', 'in.yaml'], { cwd: tree({ 'in.yaml': text }) });
     expect(stderr).toContain(message);
     expect(code).toBe(2);
+  });
+
+  it.each([undefined, 2])('reads one JSON object after another, indented by %s', (indent) => {
+    const objects = [configMap('a', { text: '}\n{' }), configMap('b')];
+    const texts = objects.map((each) => JSON.stringify(each, null, indent));
+    const manifests = readInput({ paths: ['-'], stdin: texts.join('\r\n') }, '.');
+    expect(manifests.map(({ object }) => object)).toEqual(objects);
+    expect(manifests[1].locate().line).toBe(texts[0].split('\n').length + 1);
+  });
+
+  it('takes a long integer that is exact, and long digits in text', () => {
+    const [{ spec }] = objectsIn(`${GOOD}spec: { size: 10000000000000000, id: "9007199254740993" }\n`);
+    expect(spec).toEqual({ size: 1e16, id: '9007199254740993' });
   });
 
   it('names the object in memory that lacks a kind', () => {

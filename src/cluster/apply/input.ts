@@ -1,6 +1,6 @@
 import { readdirSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { isMapping, stringAt, valueAt } from '../../kube/fields.js';
+import { formatPath, isMapping, stringAt, valueAt, type FieldPath } from '../../kube/fields.js';
 import type { KubeObject } from '../../kube/object.js';
 import { compareText } from '../../model/collections.js';
 import { InputError } from '../../model/errors.js';
@@ -21,16 +21,11 @@ export interface ApplyInput {
 /** Unlike an audit, an apply passes over no document: one that is no object is an error. */
 export function readInput(input: ApplyInput, cwd: string): Manifest[] {
   const { paths = [], recursive = false, stdin = '', objects = [] } = input;
-  const read = (text: string, file: string): Manifest[] =>
-    parseManifests(text, file, (value, line) =>
-      isList(value) ? value : checked(value, 'this document', () => ({ file, line: line() })),
-    );
-
   const manifests = [
     ...paths.flatMap((path) => {
-      if (path === '-') return read(decodeText(Buffer.from(stdin)), path);
+      if (path === '-') return manifestsIn(decodeText(Buffer.from(stdin)), path);
       if (path === '') throw new InputError('an empty path names no file.');
-      return filesAt(resolve(cwd, path), recursive).flatMap((file) => read(readText(file), file));
+      return filesAt(resolve(cwd, path), recursive).flatMap((file) => manifestsIn(readText(file), file));
     }),
     // As it will be sent: without undefined fields, and beyond the caller's later changes.
     ...objects.map((object, index) =>
@@ -39,6 +34,43 @@ export function readInput(input: ApplyInput, cwd: string): Manifest[] {
   ];
   if (manifests.length === 0 && !input.objects) throw new InputError('the input holds no objects to apply.');
   return manifests;
+}
+
+function manifestsIn(text: string, file: string): Manifest[] {
+  const manifests = parseManifests(withJsonSeparated(text), file, (value, line) =>
+    isList(value) ? value : checked(value, 'this document', () => ({ file, line: line() })),
+  );
+  const rounded = roundedNumbersIn(text);
+  for (const { object, locate } of rounded.size > 0 ? manifests : []) {
+    const path = pathToOneOf(rounded, object);
+    if (path)
+      throw new InputError(
+        `${formatPath(path)} has more digits than holdfast can send exactly.`,
+        locate(path),
+      );
+  }
+  return manifests;
+}
+
+/** kubectl takes one JSON object after another, as `jq` prints them. Each stays on its line. */
+function withJsonSeparated(text: string): string {
+  return /^\s*\{\s*"/.test(text) ? text.replace(/^(?=\{)(?<=\}\s+)/gm, '--- ') : text;
+}
+
+/** Kubernetes has 64-bit integers. Past 2^53 JavaScript rounds them, and another number would be stored. */
+function roundedNumbersIn(text: string): Set<number> {
+  const long = text.match(/-?\b\d{16,19}\b/g) ?? [];
+  return new Set(long.filter((digits) => String(Number(digits)) !== digits).map(Number));
+}
+
+function pathToOneOf(numbers: ReadonlySet<number>, value: unknown): FieldPath | undefined {
+  if (typeof value === 'number') return numbers.has(value) && !Number.isSafeInteger(value) ? [] : undefined;
+  if (typeof value !== 'object' || value === null) return undefined;
+  for (const [key, inner] of Object.entries(value)) {
+    const path = pathToOneOf(numbers, inner);
+    if (path) return [Array.isArray(value) ? Number(key) : key, ...path];
+  }
+  return undefined;
 }
 
 function isList(value: unknown): boolean {

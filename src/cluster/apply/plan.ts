@@ -2,8 +2,9 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Mapping } from '../../kube/fields.js';
 import { without } from '../../kube/immutable/field.js';
 import { isImmutableRefusal } from '../../kube/immutable/refusals.js';
+import { BUILT_IN_KINDS } from '../../kube/kinds.js';
 import { refOf, type KubeObject } from '../../kube/object.js';
-import { attempt, hasReason, isApiError, type ApiError } from '../../tools/api/errors.js';
+import { attempt, hasReason, isApiError, KindNotServedError, type ApiError } from '../../tools/api/errors.js';
 import type { ApplyContext } from './context.js';
 import { oneByOne, type LiveLookup } from './live-objects.js';
 import {
@@ -121,8 +122,18 @@ export function isSameState(a: KubeObject, b: KubeObject): boolean {
 }
 
 function rejected(desired: KubeObject, rejection: ApiError): Step {
-  const isAboutOwners = hasReason(rejection, 'Conflict') && rejection.causes.length > 0;
-  const help = 'Leave those fields out of the manifest, or take them over with --force-conflicts.';
-  const details = { reasons: reasonsIn(rejection, desired), ...(isAboutOwners && { help }) };
-  return { ...stepFor(desired, 'refuse', details), rejection };
+  const help = helpFor(desired, rejection);
+  return {
+    ...stepFor(desired, 'refuse', { reasons: reasonsIn(rejection, desired), ...(help && { help }) }),
+    rejection,
+  };
+}
+
+function helpFor(desired: KubeObject, rejection: ApiError): string | undefined {
+  if (hasReason(rejection, 'Conflict') && rejection.causes.length > 0)
+    return 'Leave those fields out of the manifest, or take them over with --force-conflicts.';
+  if (!(rejection instanceof KindNotServedError)) return undefined;
+  const meant = BUILT_IN_KINDS.find(({ kind }) => kind.toLowerCase() === desired.kind.toLowerCase());
+  const isOther = meant && (meant.kind !== desired.kind || meant.apiVersion !== desired.apiVersion);
+  return isOther ? `Did you mean ${meant.kind} in ${meant.apiVersion}?` : undefined;
 }
