@@ -1,6 +1,6 @@
-import { buffer } from 'node:stream/consumers';
 import { InvalidArgumentError, Option, type Command } from 'commander';
 import { parseDuration } from '../kube/duration.js';
+import { LIMITS } from '../model/limits.js';
 import type { SourceOptions } from '../model/options.js';
 import { showProgress } from './output.js';
 
@@ -79,6 +79,17 @@ export async function sourceOptions<Flags extends SourceOptions>(
   paths: string[],
   flags: Flags,
 ): Promise<Flags> {
-  const stdin = paths.includes('-') ? await buffer(process.stdin) : undefined;
+  const stdin = paths.includes('-') ? await readStdin() : undefined;
   return { ...flags, paths, stdin, onProgress: showProgress };
+}
+
+/** Stops just past the limit, for which the input is then refused: a pipe need not end. */
+async function readStdin(): Promise<Buffer> {
+  const chunks: Buffer[] = [];
+  let bytes = 0;
+  for await (const chunk of process.stdin as AsyncIterable<Buffer>) {
+    chunks.push(chunk);
+    if ((bytes += chunk.length) > LIMITS.fileBytes) break;
+  }
+  return Buffer.concat(chunks);
 }

@@ -65,7 +65,14 @@ export async function simulate(options: SimulateOptions = {}): Promise<Simulatio
     clusters: same.flatMap((each) => each.clusters).sort(),
   }));
   const unread = inventory.gaps.map(({ reason, file, line }) => relativeTo(run.cwd, { reason, file, line }));
-  return { schemaVersion: 1, scenario, releases: releases.sort(byPlace), unread: unread.sort(byPlace) };
+  const notices = (inventory.notices ?? []).map((notice) => relativeTo(run.cwd, notice)).sort(byPlace);
+  return {
+    schemaVersion: 1,
+    scenario,
+    releases: releases.sort(byPlace),
+    unread: unread.sort(byPlace),
+    notices,
+  };
 }
 
 function scenarioOf({ outcomes, readyAfter, start = 'absent', horizon }: SimulateOptions): Scenario {

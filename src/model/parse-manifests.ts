@@ -1,5 +1,6 @@
 import { listAt, stringAt, type FieldPath } from '../kube/fields.js';
 import { isKubeObject } from '../kube/object.js';
+import { InputError } from './errors.js';
 import type { Location, Manifest } from './manifest.js';
 import { parseYaml } from './yaml.js';
 
@@ -40,4 +41,19 @@ export function parseManifests(
     };
     return manifestsIn(document.value, []);
   });
+}
+
+/** Of a key that is written twice the last wins, so the first object would vanish. Kustomize refuses such a file. */
+export function refuseMergedObjects(text: string, file: string): void {
+  let hasKind = false;
+  for (const { 1: marker, index } of text.matchAll(/^(---|\.\.\.)|^["']?kind["']? *:\s/gm)) {
+    if (hasKind && !marker) {
+      const line = text.slice(0, index).split('\n').length;
+      throw new InputError('one document has two kinds; is a --- missing between two objects?', {
+        file,
+        line,
+      });
+    }
+    hasKind = !marker;
+  }
 }

@@ -2,6 +2,7 @@ import type { ObjectRef } from '../kube/object.js';
 import type { Target } from './finding.js';
 import type { Stake } from './loss.js';
 import type { Location } from './manifest.js';
+import type { Notice } from './report.js';
 
 export type Attempt = 'install' | 'upgrade';
 export type Action = Attempt | 'test' | 'rollback' | 'uninstall';
@@ -57,4 +58,5 @@ export interface Simulation {
   releases: SimulatedRelease[];
   /** Input that could not be read, and may hold further releases. */
   unread: ({ reason: string } & Partial<Location>)[];
+  notices: Notice[];
 }

@@ -62,6 +62,10 @@ export function parseWithPositions(text: string, file: string): YamlDocument[] {
     try {
       return { value: plainValue(document), lineOf };
     } catch (error) {
+      if (messageOf(error).startsWith('Excessive alias count')) {
+        const reason = `its YAML expands more aliases than the limit of ${LIMITS.yamlAliases}`;
+        throw new InputError(reason, { file, line: lineOf() });
+      }
       const alias = danglingAliasAt(document);
       throw invalidYaml(messageOf(error), file, alias === undefined ? lineOf() : lineAt(alias));
     }

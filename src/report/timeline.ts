@@ -21,12 +21,18 @@ const LONGEST_BAR = 14;
 const STEPS_OF_A_LOOP = 6;
 const NARROWEST_COLUMN = 46;
 
-export function simulationText({ scenario, releases, unread }: Simulation, style: TextStyle): string {
+export function simulationText(
+  { scenario, releases, unread, notices }: Simulation,
+  style: TextStyle,
+): string {
   return paragraphs([
     wrap(scenarioText(scenario), style.width),
     ...releases.map((release) => releaseText(release, style)),
     unread.flatMap((entry) =>
       labelled('unread', [place(entry), entry.reason].filter(Boolean).join(': '), style, 0),
+    ),
+    notices.flatMap((notice) =>
+      labelled('notice', [place(notice), notice.message].filter(Boolean).join(': '), style, 0),
     ),
     releases.length > 1 ? [`${releases.length} releases. --release picks one.`] : [],
   ]);

@@ -87,7 +87,11 @@ async function renderOrExplain(lone: LoneChart, context: Context): Promise<Rende
     );
   } catch (error) {
     const isOtherArchive = error instanceof NotAChartError && !lone.isNamed;
-    if (!isOtherArchive) context.gaps.push(gapFrom(error, 'chart-unreadable', 'The chart cannot be read'));
+    if (!isOtherArchive)
+      context.gaps.push({
+        file: lone.path,
+        ...gapFrom(error, 'chart-unreadable', 'The chart cannot be read'),
+      });
     return [];
   }
 }

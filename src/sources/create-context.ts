@@ -1,25 +1,21 @@
-import { basename, dirname, relative, resolve } from 'node:path';
-import { listAt, stringAt, type Mapping } from '../kube/fields.js';
+import { basename, dirname, relative } from 'node:path';
+import { listAt, stringAt } from '../kube/fields.js';
 import { BUILT_IN_KINDS, kindDefinedBy } from '../kube/kinds.js';
 import { groupOf, identityOf, type KubeObject } from '../kube/object.js';
 import { groupBy, once, unique } from '../model/collections.js';
-import { InputError } from '../model/errors.js';
 import type { ClusterManifests, Inventory } from '../model/inventory.js';
 import type { SourceOptions } from '../model/options.js';
 import { chartOf, withDescendants, type RenderedChart } from '../model/release.js';
 import type { Memo, Run } from '../model/run.js';
-import { readText } from '../tools/files.js';
 import { helmVersion } from '../tools/helm.js';
 import type { Chart } from './charts/chart.js';
 import { readWithLocalDependencies } from './charts/dependencies.js';
 import { digestOf } from './charts/file.js';
-import { parseMapping } from './charts/parts.js';
-import { applySet } from './charts/set-syntax.js';
 import { surveyOf } from './charts/survey.js';
-import { mergeValues } from '../model/values.js';
 import type { ChartUse, Context } from './context.js';
 import type { Needs } from './needs.js';
 import { readComponents } from './releases/package-source.js';
+import { readUserValues } from './render-options.js';
 import { scanPaths, type Scan } from './scan.js';
 
 export interface Input {
@@ -80,16 +76,6 @@ function remembering(memo: Memo): Memo {
     if (!results.has(digest)) results.set(digest, memo(digest, compute));
     return results.get(digest) as Promise<Result>;
   };
-}
-
-export function readUserValues({ values = [], set = [] }: SourceOptions, cwd: string): Mapping {
-  const files = values.map((name) => resolve(cwd, name));
-  const merged = mergeValues(...files.map((file) => parseMapping(readText(file), file)));
-  try {
-    return set.reduce(applySet, merged);
-  } catch (error) {
-    throw error instanceof InputError ? new InputError(`--set: ${error.message}`) : error;
-  }
 }
 
 /** Kubernetes' own kinds, which `helm template` leaves out, then every CRD in the input, then the user's. */

@@ -1,23 +1,29 @@
-import { compareText, unique, uniqueBy } from '../model/collections.js';
+import { compareText, once, unique, uniqueBy } from '../model/collections.js';
 import { UNKNOWN_CONTROLLER, withOverrides } from '../model/controller.js';
 import { InputError } from '../model/errors.js';
 import type { Gap } from '../model/finding.js';
-import type { ClusterInventory, ClusterManifests, Inventory } from '../model/inventory.js';
+import {
+  allReleases,
+  type ClusterInventory,
+  type ClusterManifests,
+  type Inventory,
+} from '../model/inventory.js';
 import { inMiB, LIMITS } from '../model/limits.js';
-import type { Manifest } from '../model/manifest.js';
 import type { SourceOptions } from '../model/options.js';
-import { parseManifests } from '../model/parse-manifests.js';
 import type { Run } from '../model/run.js';
 import { decodeText } from '../tools/files.js';
 import { renderAlone } from './alone.js';
 import type { ChartUse, Context } from './context.js';
 import { createContext, type Input } from './create-context.js';
+import type { SourceFile } from './flux/artifact/artifact.js';
 import { buildClusters } from './flux/build.js';
 import type { Needs } from './needs.js';
 import { followReleases } from './releases/follow.js';
 import { topLineage } from './releases/lineage.js';
+import { refuseBadRenderOptions } from './render-options.js';
 import { rootOf } from './root.js';
 import { existingPath, scanPaths, textIfReadable } from './scan.js';
+import { controllerSlips, policySlips } from './slips.js';
 
 export type { Needs } from './needs.js';
 
@@ -25,6 +31,7 @@ const STDIN = '-';
 
 /** Finds the releases and charts under the given paths, and renders what the command needs of them. */
 export async function loadInventory(options: SourceOptions, run: Run, needs: Needs): Promise<Inventory> {
+  refuseBadRenderOptions(options);
   const given = options.paths?.length ? options.paths : ['.'];
   const paths = unique(given.filter((path) => path !== STDIN).map((path) => existingPath(path, run.cwd)));
   const root = needs.root ?? rootOf(paths, run.cwd);
@@ -35,7 +42,7 @@ export async function loadInventory(options: SourceOptions, run: Run, needs: Nee
       files: [...scan.files, ...scan.besideTemplates.filter(isReleaseManifest)],
       named: scan.files.filter((file) => paths.includes(file)),
       partial: paths.length > 0 && !paths.includes(root),
-      plain: given.includes(STDIN) ? readStdin(options.stdin) : [],
+      piped: given.includes(STDIN) ? readStdin(options.stdin) : undefined,
       namespace: options.namespace,
       offline: options.offline,
       everyObject: needs.charts === 'all' || needs.exact !== undefined,
@@ -59,6 +66,12 @@ export async function loadInventory(options: SourceOptions, run: Run, needs: Nee
     root,
     clusters,
     gaps: [...scan.gaps, ...built.gaps, ...inOrder([...context.gaps, ...uses.flatMap(hiddenBy)])],
+    notices: [
+      ...controllerSlips(options, run.config),
+      ...uniqueBy(clusters.flatMap(allReleases).flatMap(policySlips), ({ file, line, message }) =>
+        JSON.stringify([file, line, message]),
+      ),
+    ],
     chartCount: charts.filter(({ status }) => status === 'fulfilled').length,
   };
 }
@@ -66,11 +79,12 @@ export async function loadInventory(options: SourceOptions, run: Run, needs: Nee
 /** Some keep a chart's HelmRelease beside its Chart.yaml. Files with actions in them are the chart's own material. */
 function isReleaseManifest(file: string): boolean {
   const text = textIfReadable(file);
-  return /^kind: *["']?HelmRelease\b/m.test(text) && !text.includes('{{');
+  return /^(kind: *["']?HelmRelease\b|apiVersion: *["']?helm\.toolkit\.)/m.test(text) && !text.includes('{{');
 }
 
-function readStdin(stdin: SourceOptions['stdin'] = ''): Manifest[] {
-  if (stdin.length <= LIMITS.fileBytes) return parseManifests(decodeText(Buffer.from(stdin)), STDIN);
+function readStdin(stdin: SourceOptions['stdin'] = ''): SourceFile {
+  if (stdin.length <= LIMITS.fileBytes)
+    return { file: STDIN, text: once(() => decodeText(Buffer.from(stdin))) };
   throw new InputError(`standard input is larger than the limit of ${inMiB(LIMITS.fileBytes)}`);
 }
 

@@ -1,7 +1,7 @@
 import { existsSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
-import { isInside } from '../tools/files.js';
+import { isInside, isPipe } from '../tools/files.js';
 
 const SIGNS_OF_A_PART = ['Chart.yaml', 'kustomization.yaml', 'kustomization.yml', 'flux-system'];
 
@@ -9,7 +9,8 @@ const SIGNS_OF_A_PART = ['Chart.yaml', 'kustomization.yaml', 'kustomization.yml'
  * The audited repository: what chart paths start from, and what no link may leave. It is the git repository around
  * the paths. Without one it is their common folder, or the working directory if they name only parts of it.
  */
-export function rootOf(paths: string[], cwd: string): string {
+export function rootOf(given: string[], cwd: string): string {
+  const paths = given.filter((path) => !isPipe(path));
   const folders = paths.map((path) => (statSync(path).isDirectory() ? path : dirname(path)));
   const holdsAll = (folder: string): boolean => folders.every((other) => isInside(folder, other));
   const common = ancestorsOf(folders[0] ?? cwd).find(holdsAll) ?? cwd;

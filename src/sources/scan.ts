@@ -5,7 +5,7 @@ import { compareText } from '../model/collections.js';
 import type { Config } from '../model/config.js';
 import { InputError } from '../model/errors.js';
 import type { Gap } from '../model/finding.js';
-import { fileError, isInside, readText } from '../tools/files.js';
+import { fileError, isInside, isPipe, readText } from '../tools/files.js';
 import { FOREIGN_FOLDERS, linkTarget } from './charts/folder.js';
 import { ancestorsOf } from './root.js';
 
@@ -31,7 +31,8 @@ export function isChartFolder(path: string): boolean {
 export function existingPath(path: string, cwd: string): string {
   const absolute = resolve(cwd, path);
   try {
-    const real = realpathSync(absolute);
+    // The shell's <(…) has no real path.
+    const real = isPipe(absolute) ? absolute : realpathSync(absolute);
     return basename(real) === 'Chart.yaml' ? dirname(real) : real;
   } catch (error) {
     throw fileError('read it', absolute, error);
@@ -48,6 +49,7 @@ export function scanPaths(paths: string[], root: string, config: Config): Scan {
     const entries = entriesOf(folder);
     const isChart = entries.some(({ name }) => name === 'Chart.yaml');
     if (isChart) scan.charts.push(folder);
+    else if (!isInChart) scan.gaps.push(...misnamedChart(folder, entries));
     for (const entry of entries) {
       if (FOREIGN_FOLDERS.has(entry.name) || (isChart && HELMS_OWN.has(entry.name))) continue;
       const path = join(folder, entry.name);
@@ -89,6 +91,13 @@ export function scanPaths(paths: string[], root: string, config: Config): Scan {
     else (/\.(tgz|tar\.gz)$/.test(path) ? scan.charts : scan.files).push(path);
   }
   return scan;
+}
+
+function misnamedChart(folder: string, entries: Dirent[]): Gap[] {
+  const file = entries.find(({ name }) => /^charts?\.ya?ml$/i.test(name));
+  if (!file || !entries.some(({ name }) => name === 'templates')) return [];
+  const reason = `The chart cannot be read: Helm needs ${file.name} to be named Chart.yaml.`;
+  return [{ code: 'chart-unreadable', reason, file: join(folder, file.name) }];
 }
 
 /** Read as plain YAML, a template would pass for broken, or for something that its chart never renders. */

@@ -46,6 +46,11 @@ export function readText(file: string): string {
   }
 }
 
+export function isPipe(path: string): boolean {
+  const stats = statSync(path);
+  return stats.isFIFO() || stats.isSocket();
+}
+
 /** A reader sees the old content or the new, never a part. */
 export function writeAtomically(file: string, content: string | Uint8Array, mode?: number): void {
   const partial = `${file}.${randomUUID()}.partial`;

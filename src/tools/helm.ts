@@ -2,6 +2,7 @@ import { devNull } from 'node:os';
 import type { Mapping } from '../kube/fields.js';
 import { InputError } from '../model/errors.js';
 import { LIMITS } from '../model/limits.js';
+import { runWithinMemory } from './memory-limit.js';
 import { runProgram, type ProgramResult } from './process.js';
 
 export interface TemplateRequest {
@@ -55,11 +56,11 @@ export function helmTemplate(
     ...request.set.map((setting) => `--set=${setting}`),
     ...request.apiVersions.map((version) => `--api-versions=${version}`),
   ];
-  return runProgram('helm', ['template', ...flags, '--', request.releaseName, folder], {
+  return runWithinMemory('helm', ['template', ...flags, '--', request.releaseName, folder], {
     input: JSON.stringify(request.values),
-    // Renders run side by side, so a second thread in each would only spin.
-    env: { ...SEALED_OFF, ...SHORT_RUN, GOMAXPROCS: '1' },
+    env: { ...SEALED_OFF, ...SHORT_RUN },
     timeoutSeconds: LIMITS.renderSeconds,
+    mostOutputBytes: LIMITS.renderedBytes,
     signal,
   });
 }

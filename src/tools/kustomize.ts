@@ -1,12 +1,11 @@
-import { mkdirSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import { remembered } from '../model/collections.js';
-import { InputError, MachineError, MissingProgramError } from '../model/errors.js';
+import { InputError, MissingProgramError } from '../model/errors.js';
 import { LIMITS } from '../model/limits.js';
 import { onFreeCore } from './cores.js';
-import { fileError } from './files.js';
+import { runWithinMemory } from './memory-limit.js';
 import { missingProgram, runProgram } from './process.js';
-import { withScratch } from './scratch.js';
+import { withScratch, writeInto } from './scratch.js';
 
 const PROGRAMS = [
   { program: 'kustomize', build: 'build', versionArgs: ['version'] },
@@ -46,26 +45,15 @@ export async function kustomizeBuild(
   const { program, build } = await findKustomize();
   return onFreeCore(() =>
     withScratch(async (scratch) => {
-      writeAll(scratch, files);
-      const { exitCode, stdout, stderr } = await runProgram(program, [build, join(scratch, folder)], {
+      writeInto(scratch, files);
+      const { exitCode, stdout, stderr } = await runWithinMemory(program, [build, join(scratch, folder)], {
         env: { GIT_ALLOW_PROTOCOL: 'none' },
         timeoutSeconds: LIMITS.kustomizeSeconds,
+        mostOutputBytes: LIMITS.renderedBytes,
         signal,
       });
       if (exitCode === null) throw new InputError(stderr || `${program} was stopped`);
       return exitCode === 0 ? { output: stdout } : { error: stderr.replaceAll(`${scratch}/`, '') };
     }),
   );
-}
-
-function writeAll(scratch: string, files: ReadonlyMap<string, string>): void {
-  try {
-    for (const [path, text] of files) {
-      mkdirSync(dirname(join(scratch, path)), { recursive: true });
-      writeFileSync(join(scratch, path), text);
-    }
-  } catch (error) {
-    const { message, location } = fileError('write to it', dirname(scratch), error);
-    throw new MachineError(message, location);
-  }
 }

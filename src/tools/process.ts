@@ -8,7 +8,11 @@ export interface ProgramOptions {
   /** Added to the process's own; undefined removes a variable. */
   env?: Record<string, string | undefined>;
   timeoutSeconds?: number;
+  mostOutputBytes?: number;
   signal?: AbortSignal;
+  /** What messages call it, where the program only starts another. */
+  name?: string;
+  onStart?: (child: ChildProcess) => void;
 }
 
 export interface ProgramResult {
@@ -40,7 +44,16 @@ export function runProgram(
   args: readonly string[],
   options: ProgramOptions = {},
 ): Promise<ProgramResult> {
-  const { cwd, input, env, timeoutSeconds, signal } = options;
+  const {
+    cwd,
+    input,
+    env,
+    timeoutSeconds,
+    signal,
+    name = program,
+    onStart,
+    mostOutputBytes = LIMITS.programOutputBytes,
+  } = options;
   return new Promise((resolve, reject) => {
     signal?.throwIfAborted();
     // `helm template` catches SIGTERM and renders on.
@@ -51,11 +64,12 @@ export function runProgram(
       killSignal: 'SIGKILL',
     });
     running.add(child);
+    onStart?.(child);
     const output = { stdout: [] as Buffer[], stderr: [] as Buffer[] };
     let bytes = 0;
     let stoppedFor: string | undefined;
     const stop = (reason: string): void => {
-      stoppedFor ??= `${program} ${reason}`;
+      stoppedFor ??= `${name} ${reason}`;
       child.kill('SIGKILL');
       // Its own children may hold the pipes open.
       child.stdout.destroy();
@@ -67,8 +81,8 @@ export function runProgram(
     for (const stream of ['stdout', 'stderr'] as const) {
       child[stream].on('data', (chunk: Buffer) => {
         bytes += chunk.length;
-        if (bytes <= LIMITS.programOutputBytes) output[stream].push(chunk);
-        else stop(`printed more than the limit of ${inMiB(LIMITS.programOutputBytes)}`);
+        if (bytes <= mostOutputBytes) output[stream].push(chunk);
+        else stop(`printed more than the limit of ${inMiB(mostOutputBytes)}`);
       });
     }
     child.on('error', (error) => {

@@ -1,19 +1,23 @@
-import { mkdirSync, mkdtempSync, realpathSync, rmSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
-import { MachineError } from '../model/errors.js';
-import { fileError, writeAtomically } from './files.js';
+import { remembered } from '../model/collections.js';
+import { codeOf, InputError, MachineError } from '../model/errors.js';
+import { fileError } from './files.js';
 
 const open = new Set<string>();
+
+function machineError(action: string, error: unknown): MachineError {
+  const { message, location } = fileError(action, tmpdir(), error);
+  return new MachineError(message, location);
+}
 
 function create(): string {
   try {
     return realpathSync(mkdtempSync(join(tmpdir(), 'holdfast-')));
   } catch (error) {
-    throw new MachineError(fileError('make a scratch folder there', tmpdir(), error).message, {
-      file: tmpdir(),
-    });
+    throw machineError('make a scratch folder there', error);
   }
 }
 
@@ -29,13 +33,29 @@ export function lastingScratch(): string {
   return folder;
 }
 
-/** Writes files into a folder that lasts as long as the process. */
-export function layOut(files: Iterable<[path: string, content: string | Uint8Array]>): string {
-  const folder = lastingScratch();
-  for (const [path, content] of files) {
-    mkdirSync(dirname(join(folder, path)), { recursive: true });
-    writeAtomically(join(folder, path), content);
+type Files = Iterable<readonly [name: string, content: string | Uint8Array]>;
+
+/** An archive can hold names that no folder can. */
+const FAULTS_OF_A_NAME = ['EEXIST', 'ENOTDIR', 'EISDIR', 'ENAMETOOLONG', 'EILSEQ', 'ERR_INVALID_ARG_VALUE'];
+
+/** Writes files below a scratch folder. Throws an InputError for a name that cannot be, or else a MachineError. */
+export function writeInto(folder: string, files: Files): void {
+  const makeFolder = remembered((path: string) => mkdirSync(path, { recursive: true }));
+  for (const [name, content] of files) {
+    try {
+      makeFolder(dirname(join(folder, name)));
+      writeFileSync(join(folder, name), content);
+    } catch (error) {
+      if (!FAULTS_OF_A_NAME.includes(codeOf(error) ?? '')) throw machineError('write to it', error);
+      throw new InputError(`the name ${name.slice(0, 100)} is not valid for a file, or clashes with another`);
+    }
   }
+}
+
+/** Writes files into a folder that lasts as long as the process. */
+export function layOut(files: Files): string {
+  const folder = lastingScratch();
+  writeInto(folder, files);
   return folder;
 }
 

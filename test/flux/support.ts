@@ -37,7 +37,7 @@ export async function build(files, { paths = ['.'], config, memo, ...input } = {
   const scanned = scanPaths(given, root, run.config).files;
   const named = scanned.filter((file) => given.includes(file));
   const { clusters, gaps } = await buildClusters(
-    { root, files: scanned, named, partial: !given.includes(root), plain: [], offline: true, ...input },
+    { root, files: scanned, named, partial: !given.includes(root), offline: true, ...input },
     run,
   );
   const ofKind = (kind) =>

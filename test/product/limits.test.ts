@@ -73,6 +73,37 @@ describe('input past a limit is refused by name, under a cap on memory and time'
     expect(said).toMatch(reason);
   });
 
+  it('aliases that double forty times, before Kustomize expands them', async () => {
+    const files = {
+      'odd/release.yaml': HEAD + doubling(40, (alias) => `[${alias}, ${alias}]`),
+      'odd/kustomization.yaml': { namespace: 'odd', resources: ['release.yaml'] },
+    };
+    expect(await refusals(tree({ ...RISKY, ...files }))).toMatch(
+      /odd\/release\.yaml.*aliases than the limit/,
+    );
+  });
+
+  it('standard input that never ends', async () => {
+    const { code, stderr } = await execute('sh', [
+      '-c',
+      `yes | (${CAPPED})`,
+      'sh',
+      process.execPath,
+      MAIN,
+      'audit',
+      '-',
+    ]);
+    expect({ code, stderr }).toEqual({ code: 2, stderr: expect.stringContaining('limit of 32 MiB') });
+  });
+
+  it.each([
+    ['repeats a text four billion times', '{{ repeat 4000000000 "x" | len }}', /more memory than the limit/],
+    ['counts to two billion', '{{ until 2000000000 | len }}', /more memory than the limit/],
+    ['prints three million lines', 'a: b{{ repeat 3000000 "\\n" }}c: d', /limit of 2000000 lines/],
+  ])('a template that %s', async (_case, template, reason) => {
+    expect(await refusals(withChart({ 'big.yaml': template }))).toMatch(reason);
+  });
+
   it('a small archive that unpacks to more than the limit', async () => {
     const cwd = tree({ ...chart('big', {}), 'big/zeros': '' });
     truncateSync(join(cwd, 'big/zeros'), 2 * LIMITS.unpackedChartBytes);

@@ -1,5 +1,6 @@
 import { beforeAll, describe, expect, it } from 'vitest';
-import { holdfast } from '../support/cli.js';
+import { holdfast, MAIN } from '../support/cli.js';
+import { execute } from '../support/processes.js';
 import { toYaml, tree } from '../support/tree.js';
 import { deleteHook, RISKY } from './platform.js';
 
@@ -42,6 +43,18 @@ beforeAll(async () => {
 });
 
 describe('files as people save them', () => {
+  it('a pipe that the shell names gives the same findings', async () => {
+    const script = '"$@" audit --offline --format=json <(cat db.yaml)';
+    const { code, stdout } = await execute('bash', ['--norc', '-c', script, 'bash', process.execPath, MAIN], {
+      cwd: tree(FILES),
+    });
+    const isOfRelease = ({ rule }) => rule === 'remediation-destroys-data';
+    expect(code).toBe(1);
+    expect(JSON.parse(stdout).findings.find(isOfRelease).destroys).toEqual(
+      clean.findings.find(isOfRelease).destroys,
+    );
+  });
+
   it.each([
     ['CRLF', everyFile((text) => text.replaceAll('\n', '\r\n'))],
     ['a byte order mark', everyFile((text) => `\ufeff${text}`)],

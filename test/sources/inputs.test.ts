@@ -133,6 +133,11 @@ describe('bad input', () => {
       () => packaged({ ...hooked('app'), 'app/zeros': Buffer.alloc(LIMITS.unpackedChartBytes) }),
       /over the limit/,
     ],
+    [
+      'a file that is a folder too',
+      () => packaged({ ...hooked('app'), 'app/templates/job.yaml/x': '' }),
+      /clashes with another/,
+    ],
     ['half an archive', () => packaged(hooked('app')).subarray(0, 90), /damaged/],
   ])('refuses an archive that holds %s', async (_, archive, reason) => {
     const seen = await load({ 'app-1.0.0.tgz': archive() });
@@ -180,6 +185,15 @@ describe("a stranger's repository", () => {
     expect(seen.gaps).toMatchObject([
       { file: join(seen.root, link), reason: expect.stringMatching(/outside the audited repository/) },
     ]);
+  });
+
+  it('does not follow a link into .git, which may hold a token', async () => {
+    const files = {
+      ...chart('app', { 'a.yaml': '{{ fail (.Files.Get "leak") }}' }),
+      '.git/config': 'hunter2',
+    };
+    const seen = await load(linked(files, 'app/leak', '../.git/config'));
+    expect(seen.gaps).toMatchObject([{ reason: expect.stringContaining('leads into .git') }]);
   });
 
   it('survives links that form a loop', async () => {

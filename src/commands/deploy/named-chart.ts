@@ -4,7 +4,7 @@ import { InputError } from '../../model/errors.js';
 import { withoutSource } from '../../model/manifest.js';
 import type { SourceOptions } from '../../model/options.js';
 import { readRelease, type Release } from '../../model/release.js';
-import { readUserValues } from '../../sources/create-context.js';
+import { readUserValues } from '../../sources/render-options.js';
 import { existingPath, isChartFolder } from '../../sources/scan.js';
 
 /**

@@ -7,7 +7,7 @@ import type { Release } from '../../model/release.js';
 import type { Pair } from '../../rules/upgrade/evidence.js';
 import type { Chart } from '../../sources/charts/chart.js';
 import { readWithLocalDependencies } from '../../sources/charts/dependencies.js';
-import { readUserValues } from '../../sources/create-context.js';
+import { readUserValues } from '../../sources/render-options.js';
 import { ancestorsOf } from '../../sources/root.js';
 import { isChartFolder } from '../../sources/scan.js';
 import { isInside } from '../../tools/files.js';

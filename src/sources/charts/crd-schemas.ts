@@ -1,7 +1,7 @@
 /** A CRD's schema can run to megabytes. Parsing it, in Helm and again here, would take most of an audit's time. */
 import { once } from '../../model/collections.js';
 import type { Chart } from './chart.js';
-import { textOf, type ChartFile } from './file.js';
+import { lineBreaksIn, textOf, type ChartFile } from './file.js';
 
 const SCHEMA_KEY = 'openAPIV3Schema:';
 
@@ -41,10 +41,4 @@ function resumesAfterAction(text: string, from: number, indent: number): boolean
   const afterActions = /(?: *\{\{.*\n)+( *)/y;
   afterActions.lastIndex = from;
   return (afterActions.exec(text)?.[1]?.length ?? 0) > indent;
-}
-
-function lineBreaksIn(text: string): number {
-  let count = 0;
-  for (let at = text.indexOf('\n'); at >= 0; at = text.indexOf('\n', at + 1)) count++;
-  return count;
 }

@@ -24,6 +24,18 @@ export function textOf(file: ChartFile): string {
   return decodeText(file.read());
 }
 
+/** Without the memory that splitting would take. */
+export function lineBreaksIn(text: string): number {
+  let count = 0;
+  for (let at = text.indexOf('\n'); at >= 0; at = text.indexOf('\n', at + 1)) count++;
+  return count;
+}
+
+/** One at a time, so that a large chart is never in memory as a whole. */
+export function* contentsOf(files: Iterable<ChartFile>): Generator<[name: string, content: Buffer]> {
+  for (const file of files) yield [file.name, file.read()];
+}
+
 export function movedInto(folder: string, files: ChartFile[]): ChartFile[] {
   return files.map((file) => ({ ...file, name: `${folder}/${file.name}` }));
 }

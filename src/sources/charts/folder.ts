@@ -1,5 +1,5 @@
 import { existsSync, readdirSync, readFileSync, realpathSync, statSync, type Stats } from 'node:fs';
-import { join } from 'node:path';
+import { join, relative, sep } from 'node:path';
 import ignore from 'ignore';
 import { compareText } from '../../model/collections.js';
 import { InputError } from '../../model/errors.js';
@@ -9,11 +9,17 @@ import { digestOf, type ChartFile, type SizeBudget } from './file.js';
 
 export const FOREIGN_FOLDERS = new Set(['.git', '.hg', '.svn', 'node_modules', '.terraform', '.venv']);
 
+/** Whether input may lead to this real path. A checkout's .git may hold the token that cloned it. */
+export function isOffered(bound: string, path: string): boolean {
+  return isInside(bound, path) && !relative(bound, path).toLowerCase().split(sep).includes('.git');
+}
+
 /** The path with its links resolved. Throws an InputError if it is missing or lies outside `bound`. */
 export function linkTarget(path: string, bound: string): string {
   const target = reading(path, () => realpathSync.native(path));
-  if (isInside(bound, target)) return target;
-  throw new InputError('it leads outside the audited repository, and was not followed', { file: path });
+  if (isOffered(bound, target)) return target;
+  const where = isInside(bound, target) ? 'into .git' : 'outside the audited repository';
+  throw new InputError(`it leads ${where}, and was not followed`, { file: path });
 }
 
 /** The files that Helm would load from a chart's folder. Their contents stay on the disk. */

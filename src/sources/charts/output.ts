@@ -2,6 +2,7 @@ import { isMapping, mappingAt, stringAt, valueAt, type FieldPath } from '../../k
 import type { KubeObject } from '../../kube/object.js';
 import { groupBy } from '../../model/collections.js';
 import { InputError } from '../../model/errors.js';
+import { LIMITS } from '../../model/limits.js';
 import type { Manifest } from '../../model/manifest.js';
 import { parseManifests } from '../../model/parse-manifests.js';
 import { tracer } from '../templates/trace.js';
@@ -9,7 +10,7 @@ import { asWritten, readTwinOutput, type TracedLine } from '../templates/twin.js
 import type { Chart } from './chart.js';
 import { blankSchemas } from './crd-schemas.js';
 import type { Failure } from './failure.js';
-import { textOf } from './file.js';
+import { lineBreaksIn, textOf } from './file.js';
 import { fileNamed, type ChartPart } from './parts.js';
 import { readTwins, TWINS_FILE, type PartTemplate } from './twins.js';
 
@@ -43,6 +44,10 @@ interface Printed {
 }
 
 export function readOutput(stdout: string, staged: Staged): Outcome {
+  if (isTooLong(stdout)) {
+    const message = `it prints more than the limit of ${LIMITS.renderedLines} lines`;
+    return { failure: { trace: [], message, isFinal: true } };
+  }
   const documents: Document[] = [];
   for (const { template, sections, twin } of byTemplate(stdout, staged)) {
     const trace = tracer(twin());
@@ -53,6 +58,10 @@ export function readOutput(stdout: string, staged: Staged): Outcome {
     }
   }
   return { documents };
+}
+
+function isTooLong(printed: string): boolean {
+  return lineBreaksIn(printed) > LIMITS.renderedLines;
 }
 
 /** The line of a template at which its output stops being YAML. */
@@ -83,7 +92,8 @@ function byTemplate(stdout: string, { chart, parts, templates }: Staged): Printe
     return {
       template: file?.name ?? 'Chart.yaml',
       sections: own.map((section) => `${section.slice(helmName.length + 1)}\n`),
-      twin: () => (twin === undefined ? asWritten(file ? textOf(file) : '') : readTwinOutput(twin)),
+      twin: () =>
+        twin === undefined || isTooLong(twin) ? asWritten(file ? textOf(file) : '') : readTwinOutput(twin),
     };
   });
 }

@@ -35,11 +35,20 @@ export function mappingIn(file: ChartFile | undefined): Mapping {
   return file ? parseMapping(textOf(file), file.source) : {};
 }
 
+/** Of the first document, which is all that Flux reads of a values file. */
 export function parseMapping(text: string, file: string): Mapping {
   const [document] = parseYaml(text, file);
-  if (document === undefined) return {};
-  if (isMapping(document.value)) return document.value;
-  throw new InputError('it must hold keys and values', { file, line: document.lineOf() });
+  return document ? mappingOf(document, file) : {};
+}
+
+/** Of every document, as Helm 4 reads `--values`. */
+export function parseMappings(text: string, file: string): Mapping[] {
+  return parseYaml(text, file).map((document) => mappingOf(document, file));
+}
+
+function mappingOf({ value, lineOf }: { value: unknown; lineOf: () => number }, file: string): Mapping {
+  if (isMapping(value)) return value;
+  throw new InputError('it must hold keys and values', { file, line: lineOf() });
 }
 
 /** The chart, then its subcharts to any depth. */

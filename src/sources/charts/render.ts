@@ -20,6 +20,9 @@ import { withWorkbench } from './workbench.js';
 /** Helm's own default differs from one build to the next. */
 const KUBE_VERSION = '1.34.0';
 
+/** A template can fail with any text. */
+const LONGEST_MESSAGE = 1000;
+
 export interface Order extends Omit<Premises, 'kubeVersion' | 'apiVersions'> {
   /** One render starts from each. */
   starts: Assumed[];
@@ -94,7 +97,7 @@ async function deliver(
     ...failure,
     message: failure.isFinal
       ? failure.message
-      : redact(failure.message, chart, premises.values, order.holdsSecrets),
+      : redact(failure.message, chart, premises.values, order.holdsSecrets).slice(0, LONGEST_MESSAGE),
   });
   const renderings: Rendering[] = [];
   for (const rendering of found.renderings) {

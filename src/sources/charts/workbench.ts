@@ -1,13 +1,12 @@
 import { onFreeCore } from '../../tools/cores.js';
 import { helmTemplate, type TemplateRequest } from '../../tools/helm.js';
-import { withScratch } from '../../tools/scratch.js';
+import { withScratch, writeInto } from '../../tools/scratch.js';
 import type { Chart } from './chart.js';
 import { withoutMissingDependencies } from './dependencies.js';
 import { readFailure, type Failure } from './failure.js';
-import { textOf } from './file.js';
+import { contentsOf, textOf } from './file.js';
 import { lineOfInvalidYaml, readOutput, type Outcome } from './output.js';
 import { partsOf, templatesOf, yieldsManifests } from './parts.js';
-import { stage } from './stage.js';
 import { TWINS_FILE, twinned, twinsTemplate } from './twins.js';
 
 /** Renders the chart. `edits` gives other text for some of its templates. */
@@ -38,11 +37,8 @@ export function withWorkbench<Result>(
 
 function renderer(chart: Chart, folder: string, { keepsSchemas, signal }: WorkbenchOptions): Render {
   const parts = partsOf(chart);
-  const put = stage(
-    folder,
-    [...chart.files.values()].filter(({ name }) => !VALUES_SCHEMA.test(name)),
-  );
-  for (const [name, text] of withoutMissingDependencies(chart)) put(name, text);
+  writeInto(folder, contentsOf([...chart.files.values()].filter(({ name }) => !VALUES_SCHEMA.test(name))));
+  writeInto(folder, withoutMissingDependencies(chart));
   const written = parts.flatMap((part) =>
     templatesOf(chart, part)
       .filter(yieldsManifests)
@@ -52,14 +48,14 @@ function renderer(chart: Chart, folder: string, { keepsSchemas, signal }: Workbe
   let hasTwins = true;
 
   return async function render(request, edits = new Map()): Promise<Outcome> {
-    for (const name of new Set([...edited, ...edits.keys()]))
-      put(name, edits.get(name) ?? chart.files.get(name)?.read());
+    writeInto(folder, contentsOf(edited.flatMap((name) => chart.files.get(name) ?? [])));
+    writeInto(folder, edits);
     edited = [...edits.keys()];
     const templates = written.map((template) => {
       const text = edits.get(template.name);
       return text === undefined ? template : twinned(template.part, template.name, text);
     });
-    put(TWINS_FILE, hasTwins ? twinsTemplate(templates) : undefined);
+    writeInto(folder, [[TWINS_FILE, hasTwins ? twinsTemplate(templates) : '']]);
     const staged = { chart, parts, templates, keepsSchemas };
 
     const { exitCode, stdout, stderr } = await helmTemplate(folder, request, { signal });

@@ -2,18 +2,18 @@ import { dirname, relative, sep } from 'node:path';
 import { groupBy, unique } from '../../model/collections.js';
 import type { Gap } from '../../model/finding.js';
 import type { ClusterManifests } from '../../model/inventory.js';
-import type { Manifest } from '../../model/manifest.js';
 import { isHelmRelease } from '../../model/release.js';
 import type { Run } from '../../model/run.js';
 import { counted, listed } from '../../model/words.js';
 import { ancestorsOf } from '../root.js';
 import { exclusions, scanPaths } from '../scan.js';
+import type { SourceFile } from './artifact/artifact.js';
 import { Repository } from './artifact/repository.js';
 import { clusterOf, gapsOf } from './clusters/assemble.js';
-import { Builder } from './clusters/builder.js';
+import { Builder, type Applied } from './clusters/builder.js';
 import { destinationsOf } from './clusters/destinations.js';
 import { instancesInValuesFiles } from './clusters/entry-points.js';
-import { bareTrees, looseFiles, type Interest } from './clusters/leftovers.js';
+import { bareTrees, looseFiles, pipedObjects, type Interest } from './clusters/leftovers.js';
 import { withinScope, type Scope } from './clusters/scope.js';
 import { isKustomizationFile, Survey, textOf } from './clusters/survey.js';
 import { fluxTrees } from './clusters/trees.js';
@@ -26,8 +26,8 @@ interface BuildInput {
   named?: string[];
   /** The paths are not the whole of `root`, so what patches these files may lie elsewhere in it. */
   partial?: boolean;
-  /** From standard input. */
-  plain: Manifest[];
+  /** Standard input. */
+  piped?: SourceFile;
   namespace?: string;
   offline?: boolean;
   /** Also read loose files where no release is near, as `diff` must. */
@@ -55,8 +55,13 @@ export async function buildClusters(
   };
   const others = [...strays, ...(await bareTrees(survey, builder, interest, around))];
   const loose = await looseFiles(survey, builder, interest);
-  const piped = input.plain.map((manifest) => builder.placed({ ...manifest, layers: [] }));
-  const direct = { ...loose, objects: [...loose.objects, ...piped], isGiven: true };
+  const piped = input.piped ? pipedObjects(input.piped, builder) : { objects: [], gaps: [] };
+  const direct: Applied = {
+    objects: [...loose.objects, ...piped.objects],
+    gaps: [...loose.gaps, ...piped.gaps],
+    assumptions: [],
+    isGiven: true,
+  };
 
   const instances = instancesInValuesFiles(survey);
   const isExcluded = exclusions(run.config);

@@ -4,7 +4,7 @@ import type { KubeObject } from '../../kube/object.js';
 import { groupBy, once, remembered, rememberedWeakly } from '../../model/collections.js';
 import { InputError } from '../../model/errors.js';
 import type { Location, Manifest } from '../../model/manifest.js';
-import { parseManifests } from '../../model/parse-manifests.js';
+import { parseManifests, refuseMergedObjects } from '../../model/parse-manifests.js';
 import type { Run } from '../../model/run.js';
 import { parseYaml } from '../../model/yaml.js';
 import type { SourceFile } from './artifact/artifact.js';
@@ -78,14 +78,6 @@ function splitFile({ file, text, standIn }: SourceFile): Part[] {
     };
     return { text: own, manifests: once(manifests) };
   });
-}
-
-/** Of a key that is written twice the last wins, so the first object would vanish. Kustomize refuses such a file. */
-function refuseMergedObjects(text: string, file: string): void {
-  const [first, second] = text.matchAll(/^kind:\s/gm);
-  if (!first || !second || /^(---|\.\.\.)/m.test(text.slice(first.index, second.index))) return;
-  const line = text.slice(0, second.index).split('\n').length;
-  throw new InputError('one document has two kinds; is a --- missing between two objects?', { file, line });
 }
 
 /** For a file made up from a manifest: that, and not its text, says where each field is. */

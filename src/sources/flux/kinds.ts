@@ -25,11 +25,6 @@ export function isFragment(object: KubeObject): boolean {
   return isHelmRelease(object) && chart === undefined;
 }
 
-/** A cheap test of a file's text. If it fails, the file holds no release and leads to none. */
-export function mayLeadToRelease(text: string): boolean {
-  return /(helm|kustomize)\.toolkit\.fluxcd\.io\/v|fluxcd\.controlplane\.io\/v/.test(text);
-}
-
 /** Whether SOPS has replaced this value with its ciphertext. */
 export function isEncrypted(value: string): boolean {
   return value.includes('ENC[AES256_GCM,');

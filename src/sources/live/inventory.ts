@@ -21,6 +21,7 @@ import type { Api } from '../../tools/api.js';
 import { liveReader, readStorage } from '../../tools/live-reader.js';
 import { detectController } from '../flux/controller/detect.js';
 import type { Needs } from '../needs.js';
+import { controllerSlips } from '../slips.js';
 import { leftoverJobs } from './leftover-jobs.js';
 import { StoredReleases } from './records.js';
 
@@ -80,7 +81,7 @@ export async function loadLiveInventory(
     root: run.cwd,
     clusters: [{ ...cluster, live: storage.objects, liveReader: reader }],
     gaps,
-    notices,
+    notices: [...notices, ...controllerSlips(options, run.config)],
     chartCount: unique(charts.map(({ name, version }) => `${name} ${version}`)).length,
   };
 }

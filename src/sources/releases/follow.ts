@@ -9,6 +9,7 @@ import { mayPrintOne, surveyOf } from '../charts/survey.js';
 import type { Context } from '../context.js';
 import { gapFrom } from '../faults.js';
 import { postRender } from '../flux/post-render.js';
+import { unfollowed } from '../flux/unfollowed.js';
 import { chartOfRelease } from './chart-of.js';
 import { prepareInstall } from './install.js';
 import { deadEnd, type Lineage } from './lineage.js';
@@ -43,6 +44,7 @@ export async function withChildren(
   above: Lineage,
   context: Context,
 ): Promise<RenderedChart> {
+  context.gaps.push(...chart.objects.flatMap(unfollowed));
   const count = chart.objects.filter(({ object }) => isHelmRelease(object)).length;
   if (count === 0 || context.needs.exact) return chart;
   const assumesValues = Object.keys(chart.assumed?.values ?? {}).length > 0;

@@ -2,8 +2,9 @@ import { mkdtempSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Gap } from '../../model/finding.js';
 import type { Release } from '../../model/release.js';
+import { writeInto } from '../../tools/scratch.js';
 import type { Chart } from '../charts/chart.js';
-import { stage } from '../charts/stage.js';
+import { contentsOf } from '../charts/file.js';
 import type { ReleaseValues } from './values-of.js';
 
 /** What to hand to Helm, or why a real install cannot go ahead. */
@@ -16,6 +17,6 @@ export function prepareInstall(
   if (needed) return { code: 'values-unavailable', reason: `${needed.source} ${needed.why}.` };
   if (chart.lacks[0]) return chart.lacks[0].gap;
   const chartPath = mkdtempSync(join(folder, 'chart-'));
-  stage(chartPath, chart.files.values());
+  writeInto(chartPath, contentsOf(chart.files.values()));
   return { chartPath, values };
 }

@@ -9,7 +9,7 @@ import { inMiB, LIMITS } from '../../model/limits.js';
 import { noMemo, type Run } from '../../model/run.js';
 import { cacheDirectory } from '../../tools/cache.js';
 import { writeAtomically } from '../../tools/files.js';
-import { lastingScratch } from '../../tools/scratch.js';
+import { layOut } from '../../tools/scratch.js';
 import { withRetries } from './retry.js';
 import { HELP, Unavailable, withoutCredentials, type Access } from './unavailable.js';
 
@@ -119,7 +119,5 @@ function keep(archive: Buffer, file: string | undefined, name: string): string {
   } catch {
     // A read-only home is no reason to fail.
   }
-  const scratch = join(lastingScratch(), name);
-  writeAtomically(scratch, archive);
-  return scratch;
+  return join(layOut([[name, archive]]), name);
 }

@@ -5,7 +5,7 @@ import { InputError } from '../../model/errors.js';
 import { gitArchive, gitTags } from '../../tools/git.js';
 import { layOut } from '../../tools/scratch.js';
 import { readArchive } from '../charts/archive.js';
-import { SizeBudget } from '../charts/file.js';
+import { contentsOf, SizeBudget } from '../charts/file.js';
 import { download, type Downloaded } from './downloads.js';
 import { HELP, Unavailable, type Access } from './unavailable.js';
 
@@ -46,5 +46,5 @@ async function newestTag(tags: string[], range: string): Promise<string> {
 /** Links are left out, as source-controller leaves them out. */
 const unpack = rememberedWeakly(async ({ path, assumptions }: Downloaded): Promise<Downloaded> => {
   const files = await readArchive(readFileSync(path), path, new SizeBudget(path));
-  return { path: layOut(files.map(({ name, read }) => [name, read()])), assumptions };
+  return { path: layOut(contentsOf(files)), assumptions };
 });

@@ -2,6 +2,7 @@ import { deleteEventOf } from '../../kube/helm-annotations.js';
 import { isJobOrPod } from '../../kube/kinds.js';
 import type { KubeObject } from '../../kube/object.js';
 import type { Document } from '../charts/output.js';
+import { resembles } from '../flux/mistyped.js';
 import type { Exploration } from '../templates/explore.js';
 import type { Term } from '../templates/term.js';
 
@@ -23,7 +24,7 @@ export interface Site {
   isTraceable: boolean;
 }
 
-const KIND = /^( *(?:- +)?)["']?kind["']?: *["']?([A-Z]\w*)["']?,? *(?:#.*)?$/;
+const KIND = /^( *(?:- +)?)["']?kind["']?: *["']?([A-Z]\w*|helm\w+)["']?,? *(?:#.*)?$/;
 const HOOK_ANNOTATION = /^[^#]*helm\.sh\/hook["']? *:(.*)/;
 const DELETE_EVENT = /\b(pre|post)-delete\b/;
 
@@ -71,7 +72,8 @@ export function sitesIn(template: string, { texts }: Exploration): Site[] {
 }
 
 function siteOn(line: string, goesOn: boolean): Pick<Site, 'kind' | 'isCertain'> | undefined {
-  const [, indent, kind] = KIND.exec(line) ?? [];
+  const [, indent, written] = KIND.exec(line) ?? [];
+  const kind = written && kindMeantBy(written);
   if (kind !== undefined)
     return indent === '' || kind === 'HelmRelease' ? { kind, isCertain: indent === '' } : undefined;
   const events = HOOK_ANNOTATION.exec(line)?.[1];
@@ -82,9 +84,14 @@ function siteOn(line: string, goesOn: boolean): Pick<Site, 'kind' | 'isCertain'>
     : undefined;
 }
 
+/** A misspelt release is revealed like any other, so that it is reported. */
+function kindMeantBy(written: string): string {
+  return resembles(written, 'HelmRelease') ? 'HelmRelease' : written;
+}
+
 export function isShown(site: Site, documents: Document[]): boolean {
   const isOfKind = (object: KubeObject): boolean =>
-    site.kind === DELETE_HOOK ? deleteEventOf(object) !== undefined : object.kind === site.kind;
+    site.kind === DELETE_HOOK ? deleteEventOf(object) !== undefined : kindMeantBy(object.kind) === site.kind;
   return documents.some(
     ({ template, objects, lines }) =>
       template === site.template &&

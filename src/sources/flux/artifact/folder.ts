@@ -2,7 +2,8 @@ import { readdirSync, realpathSync, statSync, type Dirent } from 'node:fs';
 import { join, posix } from 'node:path';
 import { once, remembered } from '../../../model/collections.js';
 import type { Location } from '../../../model/manifest.js';
-import { fileError, isInside, readText } from '../../../tools/files.js';
+import { fileError, readText } from '../../../tools/files.js';
+import { isOffered } from '../../charts/folder.js';
 import { climbsOut, type Artifact, type Entry, type SourceFile } from './artifact.js';
 
 type Node = { real: string; type: 'file' | 'folder' } | 'outside' | undefined;
@@ -65,9 +66,7 @@ function nodeOf(real: string, type: Pick<Dirent, 'isFile' | 'isDirectory'>): Nod
 function follow(link: string, top: string): Node {
   try {
     const real = realpathSync(link);
-    // A checkout's .git may hold the token that cloned it.
-    const isOffered = isInside(top, real) && !isInside(join(top, '.git'), real);
-    return isOffered ? nodeOf(real, statSync(real)) : 'outside';
+    return isOffered(top, real) ? nodeOf(real, statSync(real)) : 'outside';
   } catch {
     return undefined;
   }

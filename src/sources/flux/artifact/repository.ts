@@ -41,9 +41,14 @@ export class Repository {
 
   fileAt(file: string): SourceFile {
     const entry = this.all.entry(this.placeOf(file).path);
-    // The user may name a pipe.
-    return isFile(entry) ? entry : { file, text: once(() => readText(file)) };
+    return isFile(entry) ? entry : this.pipeAt(file);
   }
+
+  /** The user may name a pipe, which can be read only once. */
+  private readonly pipeAt = remembered((file: string): SourceFile => ({
+    file,
+    text: once(() => readText(file)),
+  }));
 
   /** What a source with this `spec.ignore` offers of the folder `top`. */
   offered(top: string, specIgnore = ''): Artifact {

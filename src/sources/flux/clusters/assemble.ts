@@ -1,13 +1,13 @@
-import { listAt, stringAt } from '../../../kube/fields.js';
-import { describeRef, groupKindOf, refOf } from '../../../kube/object.js';
 import { groupBy, unique, uniqueBy } from '../../../model/collections.js';
 import type { Controller } from '../../../model/controller.js';
 import type { Gap } from '../../../model/finding.js';
 import type { ClusterManifests } from '../../../model/inventory.js';
 import { identityIn, type Manifest } from '../../../model/manifest.js';
 import { isHelmRelease } from '../../../model/release.js';
-import { mayLeadToRelease } from '../kinds.js';
+import { writtenAs } from '../kustomize/written.js';
+import { mistyped } from '../mistyped.js';
 import { withoutHarmlessUnknowns } from '../substitution/open-fields.js';
+import { unfollowed } from '../unfollowed.js';
 import type { Applied } from './builder.js';
 
 /** Everything that goes to one cluster. */
@@ -42,13 +42,25 @@ export function clusterOf(
       ...own,
     ],
     kustomizations: parts.flatMap(({ kustomization, objects, gaps }) =>
-      kustomization ? [{ manifest: finish(kustomization), objects, isIncomplete: gaps.length > 0 }] : [],
+      kustomization
+        ? [
+            {
+              manifest: finish(kustomization),
+              objects,
+              isIncomplete: gaps.length > 0 || objects.some(isMistyped),
+            },
+          ]
+        : [],
     ),
     direct: parts.flatMap(({ kustomization, folder, objects }) =>
       kustomization ? [] : [{ folder, objects }],
     ),
     assumptions: unique([...applied.flatMap(({ assumptions }) => assumptions), ...notes]),
   };
+}
+
+function isMistyped(manifest: Manifest): boolean {
+  return mistyped(writtenAs(manifest)).length > 0;
 }
 
 /** Two Kustomizations may apply one object. Where they disagree about a release both forms stay, since either may win. */
@@ -61,23 +73,6 @@ function distinct(manifests: Manifest[]): Manifest[] {
 }
 
 export function gapsOf({ name, applied }: Destination): Gap[] {
-  const gaps = applied.flatMap((part) => [...part.gaps, ...part.objects.flatMap(unexpanded)]);
+  const gaps = applied.flatMap((part) => [...part.gaps, ...part.objects.flatMap(unfollowed)]);
   return name === undefined ? gaps : gaps.map((gap) => ({ ...gap, clusters: [name] }));
-}
-
-/** flux-operator makes objects from a ResourceSet's templates and inputs, which often exist only in the cluster. */
-function unexpanded({ object, locate }: Manifest): Gap[] {
-  if (groupKindOf(object) !== 'ResourceSet.fluxcd.controlplane.io') return [];
-  const templates = [...listAt(object, 'spec', 'resources'), stringAt(object, 'spec', 'resourcesTemplate')];
-  if (!templates.some((template) => mayLeadToRelease(stringAt(template, 'apiVersion') ?? String(template))))
-    return [];
-  return [
-    {
-      code: 'resource-set',
-      reason: `${describeRef(refOf(object))} makes HelmReleases or Kustomizations from templates, which holdfast does not expand.`,
-      help: 'Pipe the output of `flux-operator build resourceset` into `holdfast audit -`, or use `holdfast audit --cluster`.',
-      subject: refOf(object),
-      ...locate(),
-    },
-  ];
 }

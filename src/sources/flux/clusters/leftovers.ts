@@ -1,15 +1,14 @@
 import { dirname } from 'node:path';
-import { stringAt } from '../../../kube/fields.js';
-import { isKubeObject } from '../../../kube/object.js';
 import type { Gap } from '../../../model/finding.js';
 import type { Manifest } from '../../../model/manifest.js';
+import { parseManifests, refuseMergedObjects } from '../../../model/parse-manifests.js';
 import { isHelmRelease } from '../../../model/release.js';
 import { gapFrom } from '../../faults.js';
 import type { SourceFile } from '../artifact/artifact.js';
 import { assertYaml, objectsIn } from '../file-objects.js';
 import { isFragment } from '../kinds.js';
 import type { BuiltObject } from '../kustomize/build-folder.js';
-import { documentsOf } from '../kustomize/written.js';
+import { incompleteIn, mayResembleFluxType } from '../mistyped.js';
 import type { Applied, Builder } from './builder.js';
 import { grow, type Surroundings, type Tree } from './grow.js';
 import { isKustomizationFile, textOf, type Survey } from './survey.js';
@@ -66,6 +65,7 @@ function couldMatter(source: SourceFile): boolean {
   const text = textOf(source);
   return (
     DEFINES_RELEASE.test(text) ||
+    mayResembleFluxType(text) ||
     /\bapiVersion["']?: *["']?[\w.]*fluxcd\.|helm\.sh\/hook|\/helm-controller[:@]/.test(text) ||
     /^kind: *["']?(PackageSource|StorageClass)\b/m.test(text)
   );
@@ -91,11 +91,11 @@ export async function looseFiles(survey: Survey, builder: Builder, interest: Int
     let isFaultReported = true;
     try {
       isFaultReported = isNamed || looksLikeManifest(source.text());
-      if (isNamed || (wantsAll ? source.text().includes('apiVersion') : couldMatter(source))) {
+      if (isNamed || (wantsAll && source.text().includes('apiVersion')) || couldMatter(source)) {
         const manifests = await objectsIn(source, run);
         const kept = manifests.filter(({ object }) => isNamed || !isFragment(object));
         objects.push(kept.map((manifest) => builder.placed({ ...manifest, source, layers: [] })));
-        gaps.push(...namelessReleases(source, manifests));
+        gaps.push(...incompleteIn(source));
       } else if (isFaultReported) await assertYaml(source, run);
     } catch (error) {
       const gap = gapFrom(error, 'invalid-manifest', 'This file cannot be read');
@@ -105,23 +105,19 @@ export async function looseFiles(survey: Survey, builder: Builder, interest: Int
   return { objects: objects.flat(), gaps, assumptions: [] };
 }
 
+/** Throws an InputError if the text is not YAML. Nothing of it is cached. */
+export function pipedObjects(source: SourceFile, builder: Builder): Applied {
+  refuseMergedObjects(source.text(), source.file);
+  const objects = parseManifests(source.text(), source.file).map((manifest) =>
+    builder.placed({ ...manifest, layers: [] }),
+  );
+  return { objects, gaps: incompleteIn(source), assumptions: [] };
+}
+
 /** Many YAML files that do not parse are templates for other tools. One that names a HelmRelease counts all the same. */
 function looksLikeManifest(text: string): boolean {
   const isTyped = /^apiVersion:/m.test(text) && /^kind:/m.test(text);
   return (
     (isTyped && !/\{\{|\{%|<%/.test(text)) || (DEFINES_RELEASE.test(text) && text.includes('apiVersion'))
   );
-}
-
-/** A release without a name is no Kubernetes object, and would be passed over in silence. */
-function namelessReleases(source: SourceFile, manifests: readonly Manifest[]): Gap[] {
-  const written = source.text().match(/^kind: *["']?HelmRelease\b/gm)?.length ?? 0;
-  if (written <= manifests.filter(({ object }) => object.kind === 'HelmRelease').length) return [];
-  return documentsOf(source)
-    .filter(({ value }) => stringAt(value, 'kind') === 'HelmRelease' && !isKubeObject(value))
-    .map(({ locate }) => ({
-      code: 'invalid-manifest',
-      reason: 'This HelmRelease lacks an apiVersion or a metadata.name.',
-      ...locate(),
-    }));
 }

@@ -4,6 +4,7 @@ import type { SourceFile } from '../artifact/artifact.js';
 import { belongsInCatalog } from '../catalog.js';
 import type { BuiltObject } from '../kustomize/build-folder.js';
 import type { Layer } from '../kustomize/stage.js';
+import { unfollowed } from '../unfollowed.js';
 import type { Applied } from './builder.js';
 
 export interface Scope {
@@ -39,7 +40,8 @@ export function withinScope(
     part.objects.some((built) => counts(built, part)) ||
     [...(part.stage?.sources.values() ?? [])].some(isGiven);
   const isBackground = (built: Manifest): boolean =>
-    belongsInCatalog(built) || (!everyObject && !isHelmRelease(built.object));
+    belongsInCatalog(built) ||
+    (!everyObject && !isHelmRelease(built.object) && unfollowed(built).length === 0);
 
   const parts = applied.filter((part) => !isBelowExcluded(part));
   if (given && !parts.some(isTouched)) return [];

@@ -92,8 +92,12 @@ export class Survey {
 
 /** A file of that name may also hold a Flux Kustomization, or anything else. */
 export function isKustomizationFile(source: SourceFile): boolean {
-  const isOther = /^apiVersion: *["']?(?!kustomize\.config)\w/m;
-  return KUSTOMIZATION_FILES.includes(basename(source.file)) && !isOther.test(textOf(source));
+  if (!KUSTOMIZATION_FILES.includes(basename(source.file))) return false;
+  const text = textOf(source);
+  return (
+    /^(resources|bases|components):/m.test(text) ||
+    !/^(spec:|apiVersion: *["']?(?!kustomize\.config)\w)/m.test(text)
+  );
 }
 
 /** Empty for a file that cannot be read. */

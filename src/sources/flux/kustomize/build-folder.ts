@@ -9,6 +9,7 @@ import type { Run } from '../../../model/run.js';
 import { gapFrom, unlessBroken } from '../../faults.js';
 import type { Place, SourceFile } from '../artifact/artifact.js';
 import { objectsIn, objectsOfKind } from '../file-objects.js';
+import { incompleteIn } from '../mistyped.js';
 import { runStage } from './run-stage.js';
 import { stageTop, type StageOptions } from './stage-folder.js';
 import { Stage, type Layer, type OpenRemote } from './stage.js';
@@ -45,6 +46,7 @@ export async function buildFolder(
   try {
     await stageTop(stage, place, options);
     const objects = stage.isPlain ? await readPlain(stage, run) : await kustomize(stage, run);
+    stage.gaps.push(...[...stage.resources.values()].flatMap(({ source }) => incompleteIn(source)));
     return { objects, gaps: stage.gaps, stage };
   } catch (error) {
     const [top] = stage.layers.values();

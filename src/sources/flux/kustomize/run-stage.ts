@@ -1,7 +1,7 @@
 import { mappingAt, stringAt, valueAt } from '../../../kube/fields.js';
 import { isKubeObject, type KubeObject } from '../../../kube/object.js';
 import { InputError } from '../../../model/errors.js';
-import { parseManifests } from '../../../model/parse-manifests.js';
+import { parseManifests, refuseMergedObjects } from '../../../model/parse-manifests.js';
 import type { Run } from '../../../model/run.js';
 import { parseYaml } from '../../../model/yaml.js';
 import { kustomizeBuild, kustomizeVersion } from '../../../tools/kustomize.js';
@@ -20,6 +20,8 @@ interface StageOutput {
 }
 
 const FLUX_KIND = /^(HelmRelease|Kustomization|(Git|Helm|OCI)Repository)$/;
+/** Too few to multiply into a large document. */
+const FEW_ALIASES = 24;
 const LONGEST_FAILURE = 400;
 
 export async function runStage(stage: Stage, run: Run): Promise<StageOutput> {
@@ -40,12 +42,19 @@ export async function runStage(stage: Stage, run: Run): Promise<StageOutput> {
     return { objects: manifests.map(({ object }) => object) };
   };
   return memoUnlessSecret(run, key, async () => {
-    const first = await build(stage.files);
-    if (first.failure === undefined) return { ...first, broken: [] };
+    const first = hasManyAliases(stage) ? undefined : await build(stage.files);
+    if (first && first.failure === undefined) return { ...first, broken: [] };
     const { files, broken } = withOnlyObjects(stage);
     const isChanged = [...files].some(([path, text]) => text !== stage.files.get(path));
-    return { ...(isChanged ? await build(files) : first), broken };
+    return { ...(isChanged || !first ? await build(files) : first), broken };
   });
+}
+
+/** Kustomize expands aliases without a limit, so such files are held to ours before it sees them. */
+function hasManyAliases({ resources }: Stage): boolean {
+  return [...resources.values()].some(
+    ({ source }) => (source.text().match(/[\s[,:]\*[\w-]/g)?.length ?? 0) > FEW_ALIASES,
+  );
 }
 
 /** Only a merge into one of Kubernetes' own kinds consults its schema. Flux's kinds are not in it. */
@@ -77,6 +86,7 @@ function withOnlyObjects(stage: Stage): { files: Map<string, string>; broken: St
     const name = path.slice(path.indexOf('/') + 1);
     if (!stage.resources.has(name)) continue;
     try {
+      refuseMergedObjects(text, name);
       const values = parseYaml(text, name).map(({ value }) => value);
       const objects = parseManifests(text, name).map(({ object }) => JSON.stringify(object));
       if (!values.every(isKubeObject)) files.set(path, objects.join('\n---\n'));
