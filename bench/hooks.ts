@@ -1,13 +1,17 @@
 /**
  * The fault matrix of one hook, after rendering, as the number of its distinct kubectl calls grows.
- * The ten-call hook goes first, so its time includes loading the shell.
+ * The ten-call hook goes first, so its time includes loading the shell. The process is set up as the command's is,
+ * or with LIBRARY=1 as that of a program which imports holdfast.
  *
  *   npx tsx bench/hooks.ts [checkout]
  */
 import { join, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
+import { tuneProcess } from '../src/cli/tuning.js';
 import { PROJECT } from '../test/support/cli.js';
 import { object } from '../test/support/objects.js';
+
+if (!process.env.LIBRARY) tuneProcess();
 
 const built = (file) => import(pathToFileURL(join(resolve(process.argv[2] ?? PROJECT), 'dist', file)).href);
 const { examineHook } = await built('hooks/examine.js');

@@ -1,24 +1,19 @@
 import { isAbsolute, relative } from 'node:path';
-import { setFlagsFromString } from 'node:v8';
 import { CommanderError } from 'commander';
 import { codeOf, InputError, messageOf } from '../model/errors.js';
 import { place, printable } from '../report/terminal.js';
 import { EXIT, type ExitCode } from './exit.js';
 import { printAside } from './output.js';
 import { buildProgram } from './program.js';
+import { tuneProcess } from './tuning.js';
 
 const SIGNAL_EXITS = { SIGHUP: 129, SIGINT: 130, SIGTERM: 143 };
 
 /** Faults of the machine, wherever they strike. */
 const MACHINE_FAULTS = ['ENOSPC', 'EDQUOT', 'EFBIG', 'EROFS', 'EACCES', 'EPERM', 'EMFILE'];
 
-/** Node 20 optimizes code so eagerly that a short run spends a quarter of its processor time on it. Later ones lack the flag. */
-function optimizeOnlyHotCode(): void {
-  if (process.versions.node.startsWith('20.')) setFlagsFromString('--interrupt-budget=1500000');
-}
-
 export async function runCli(args: string[]): Promise<void> {
-  optimizeOnlyHotCode();
+  tuneProcess();
   for (const [signal, code] of Object.entries(SIGNAL_EXITS)) {
     // Exiting runs the handlers that stop child processes and remove scratch folders.
     process.once(signal, () => {

@@ -20,6 +20,8 @@ export interface Machine {
   shells: { onExit?: string; variables?: Record<string, string> }[];
   /** Runs in place of the text of the next `exec`, which spares parsing a script for each run. */
   next?: ScriptNode;
+  /** Both remember their results, for all the runs of one pod. */
+  compile: (source: string) => ScriptNode;
   prepare: (source: string, dialect: Dialect) => Script & { isInChart: boolean };
 }
 

@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { Bash, decodeBytesToUtf8, defineCommand, type ExecResult } from 'just-bash';
 import { escaped } from '../../kube/pattern.js';
-import { groupBy } from '../../model/collections.js';
+import { groupBy, remembered } from '../../model/collections.js';
 import type { Cluster } from '../fake-cluster/cluster.js';
 import { Endless, OverLimit, Unsupported } from '../halt.js';
 import type { Call, Interference } from '../kubectl/call.js';
@@ -51,6 +51,7 @@ function spells(source: string, path: string): boolean {
 export class Sandbox {
   /** Over all its runs. */
   readonly absentPrograms: Machine['absentPrograms'] = new Map();
+  private readonly compile = remembered(compile);
   private readonly scripts = new Map<string, ReturnType<Machine['prepare']>>();
 
   constructor(
@@ -70,6 +71,7 @@ export class Sandbox {
     this.signal?.throwIfAborted();
     return new Execution(this.pod, cluster, interference, {
       absentPrograms: this.absentPrograms,
+      compile: this.compile,
       prepare: (source, dialect) => this.prepare(source, dialect),
     }).finish();
   }
@@ -99,7 +101,7 @@ class Execution {
     private readonly pod: Pod,
     private readonly cluster: Cluster,
     private readonly interference: Interference,
-    shared: Pick<Machine, 'prepare' | 'absentPrograms'>,
+    shared: Pick<Machine, 'compile' | 'prepare' | 'absentPrograms'>,
   ) {
     const files = new PodFiles();
     const machine: Machine = {
@@ -161,7 +163,7 @@ class Execution {
         machine.files.writeFileSync(path, text, undefined, { mode: 0o755 });
 
       const variables = { ...env, PATH: '/usr/bin:/bin', [SITE_VARIABLE]: encodeSite(site) };
-      machine.next = exporting(variables, compile(quoted([LAUNCHER, ...argv])));
+      machine.next = exporting(variables, machine.compile(quoted([LAUNCHER, ...argv])), machine);
       const result = await this.bash.exec(':', {
         env: variables,
         replaceEnv: true,

@@ -4,7 +4,7 @@ import { Unsupported } from '../halt.js';
 import { hintFromWord } from './hints.js';
 import { assertWithinLimits } from './limits.js';
 import { exited, inSequence, quoted, type Context, type Machine, type Program } from './machine.js';
-import { compile, type Dialect } from './script.js';
+import type { Dialect } from './script.js';
 import { SITE_VARIABLE } from './site.js';
 
 export const SHELLS = ['sh', 'bash', 'dash', 'ash'];
@@ -16,7 +16,11 @@ function inherited({ exportedEnv = {} }: Context): Record<string, string> {
 }
 
 /** just-bash does not hand on the environment that it was started with, unless told to. */
-export function exporting(env: Record<string, string>, program: ScriptNode): ScriptNode {
+export function exporting(
+  env: Record<string, string>,
+  program: ScriptNode,
+  { compile }: Machine,
+): ScriptNode {
   const names = Object.keys(env).filter((name) => VARIABLE_NAME.test(name));
   const { statements } = compile(names.length > 0 ? `export ${names.join(' ')}` : '');
   return { ...program, statements: [...statements, ...program.statements] };
@@ -38,7 +42,7 @@ async function execute(
   if (!context.exec) throw new Error('just-bash gave a command no way to start another');
   const { cwd } = context;
   const stdin = start.stdin ?? latin1FromBytes(context.stdin);
-  machine.next = exporting(start.env, program);
+  machine.next = exporting(start.env, program, machine);
   const result = await context.exec(':', { ...start, replaceEnv: true, cwd, stdin, stdinKind: 'bytes' });
   assertWithinLimits(result);
   return result;
@@ -56,7 +60,12 @@ export async function launch(
   const path = posix.resolve(context.cwd, name);
   const program = posix.basename(name);
   if (context.getRegisteredCommands?.().includes(program)) {
-    return execute(compile(quoted([program, ...args])), { env: inherited(context), stdin }, context, machine);
+    return execute(
+      machine.compile(quoted([program, ...args])),
+      { env: inherited(context), stdin },
+      context,
+      machine,
+    );
   }
   const text = name.includes('/') ? await machine.files.textOf(path) : undefined;
   if (text === undefined) throw unknownProgram(name);
