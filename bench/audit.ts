@@ -22,6 +22,7 @@ import { basename, join, resolve } from 'node:path';
 import { MAIN } from '../test/support/cli.js';
 import { chart, claim, helmRelease, object } from '../test/support/objects.js';
 import { writeFiles } from '../test/support/tree.js';
+import { median } from './median.js';
 
 const PARTS = { checkout, generated, version, tenfold };
 const [repository, ...asked] = process.argv.slice(2);
@@ -42,8 +43,8 @@ function seconds(work) {
   return (performance.now() - start) / 1000;
 }
 
-function median(count, measure) {
-  return Array.from({ length: count }, measure).sort((a, b) => a - b)[count >> 1];
+function medianOf(length, measure) {
+  return median(Array.from({ length }, measure));
 }
 
 function audit(cwd, cache) {
@@ -106,7 +107,7 @@ function checkout() {
   record('cold cache', cold.time, { ...cold, against: loop, most: 1 });
   record(
     'warm cache',
-    median(5, () => audit(root, cache).time),
+    medianOf(5, () => audit(root, cache).time),
     { against: loop, most: 0.1 },
   );
 
@@ -115,7 +116,7 @@ function checkout() {
   const rendered = charts.filter((path) => files.some((file) => file.startsWith(`${path}/`)));
   const edited = (rendered.length > 0 ? rendered : charts).slice(0, 7);
   const times = edited.map((path) => (edit(path, 'edited'), audit(root, cache).time)).sort((a, b) => a - b);
-  record(`one chart edited, median of ${times.length}`, times[times.length >> 1], {
+  record(`one chart edited, median of ${times.length}`, median(times), {
     against: loop,
     most: 0.2,
   });
@@ -170,7 +171,7 @@ function generated() {
 }
 
 function version() {
-  const timeOf = (...args) => median(21, () => seconds(() => spawnSync(process.execPath, args)));
+  const timeOf = (...args) => medianOf(21, () => seconds(() => spawnSync(process.execPath, args)));
   const bare = timeOf('-e', '0');
   record('node -e 0', bare);
   record('holdfast --version', timeOf(MAIN, '--version'), { against: bare, most: 2 });

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { afterAll, beforeAll, beforeEach, describe, expect, it } from 'vitest';
 import { holdfast } from '../support/cli.js';
 import { startFaultProxy } from '../support/fault-proxy.js';
+import { shownIn } from '../support/manual.js';
 import { claim, configMap, object } from '../support/objects.js';
 import { waitFor } from '../support/processes.js';
 import { toYaml, tree } from '../support/tree.js';
@@ -82,19 +83,7 @@ describe('an upgrade that makes the Service headless and changes serviceName', (
 
     const { code, stdout, stderr } = await cli(['-f', 'v2'], { cwd });
     expect({ code, stderr }).toEqual({ code: 0, stderr: '' });
-    expect(stdout.replaceAll(box.namespace, 'apps').replace(address, 'ADDRESS')).toMatchInlineSnapshot(`
-      "Plan for 2 objects in context test
-
-        replace   Service apps/db
-            why:     spec.clusterIP is immutable.
-            note:    The address ADDRESS is released: clients must look the name up again.
-        replace   StatefulSet apps/db
-            why:     spec.serviceName is immutable.
-            note:    Running pods keep their DNS names under db until they are recreated.
-
-      Done: 2 replaced.
-      "
-    `);
+    expect(stdout.replaceAll(box.namespace, 'apps').replace(address, 'ADDRESS')).toBe(shownIn('apply.md'));
     expect(await box.settled(statefulSet('db'), 1)).toEqual(before);
     expect((await box.read(service('db'))).spec.clusterIP).toBe('None');
     expect((await box.read(statefulSet('db'))).spec.serviceName).toBe('db-hl');

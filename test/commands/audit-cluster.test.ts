@@ -1,14 +1,14 @@
-import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
 import { parse } from 'yaml';
 import { audit } from '../../src/index.js';
 import { crd } from '../deploy/support.js';
-import { holdfast, PROJECT } from '../support/cli.js';
+import { holdfast } from '../support/cli.js';
 import { startControlPlane } from '../support/control-plane.js';
 import { startKubelet } from '../support/control-plane-kubelet.js';
 import { startFaultProxy, statusAnswer } from '../support/fault-proxy.js';
 import { serveHelmReleases } from '../support/live-flux.js';
+import { shownIn } from '../support/manual.js';
 import { chart, claim, helmRelease, object, retries } from '../support/objects.js';
 import { execute, waitFor } from '../support/processes.js';
 import { tree } from '../support/tree.js';
@@ -117,9 +117,7 @@ async function accountWith(name, rules) {
   return cluster.kubeconfigFor('apps', name);
 }
 
-const { rules: leastRules } = parse(
-  /```yaml\n([^]*?)```/.exec(readFileSync(join(PROJECT, 'docs/cluster.md'), 'utf8'))[1],
-);
+const { rules: leastRules } = parse(shownIn('cluster.md', 'yaml'));
 
 describe('audit --cluster', () => {
   it('names the real claims, with the release that is failing now first', async () => {

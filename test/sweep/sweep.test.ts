@@ -4,6 +4,7 @@ import { InputError, sweep, sweepHook } from '../../src/index.js';
 import { definition, sandbox, startProxiedCluster } from '../apply/support.js';
 import { holdfast } from '../support/cli.js';
 import { CUT, statusAnswer } from '../support/fault-proxy.js';
+import { shownIn } from '../support/manual.js';
 import { chart, configMap, object } from '../support/objects.js';
 import { execute } from '../support/processes.js';
 import { tree } from '../support/tree.js';
@@ -120,17 +121,7 @@ describe('sweep', () => {
     ];
     const { code, stdout } = await holdfast(['sweep', ...args]);
     expect(code).toBe(1);
-    expect(stdout.replaceAll(box.namespace, 'apps')).toMatchInlineSnapshot(`
-      "deleted       Secret apps/plain
-      left          Secret apps/denied: the delete failed: injected Forbidden
-      left          Secret apps/held: it is still terminating after 1s, held by example.com/hold
-      left          Secret apps/newcomer: it appeared during the sweep
-      left          Secret apps/revived: something created it again
-      unchecked     secerts: the cluster serves no such kind. Did you mean secrets?
-
-      The sweep of apps failed: 1 deleted, 4 left, 1 kind not checked.
-      "
-    `);
+    expect(stdout.replaceAll(box.namespace, 'apps')).toBe(shownIn('sweep.md'));
   });
 
   it('waits for an object whose finalizer clears in time', async () => {
