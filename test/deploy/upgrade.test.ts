@@ -128,6 +128,24 @@ describe.concurrent('an upgrade that would drop a data holder', () => {
     expect(await uid(CLAIMS, 'uploads')).toBeDefined();
   });
 
+  it('is refused where a claim is an upgrade hook, which Helm deletes even if it is marked keep', async () => {
+    const { write, deploy, helm, uid } = await scene();
+    const version = (edition, events) => [
+      settings('settings', { edition }),
+      claim('uploads', { annotations: { 'helm.sh/hook': events, 'helm.sh/resource-policy': 'keep' } }),
+    ];
+    write('db', version('1', 'pre-install'));
+    await deploy();
+    const original = await uid(CLAIMS, 'uploads');
+    write('db', version('2', 'pre-install'));
+    expect(story((await deploy()).release)).toEqual(['upgrade ok']);
+    write('db', version('3', 'pre-install,pre-upgrade'));
+    expect((await deploy()).release).toMatchObject({ status: 'refused', destroys: [{ name: 'uploads' }] });
+    expect(await uid(CLAIMS, 'uploads')).toBe(original);
+    await helm('upgrade', 'db', 'charts/db');
+    expect(await uid(CLAIMS, 'uploads')).not.toBe(original);
+  });
+
   it('is refused where scaling down deletes claims', async () => {
     const { write, deploy } = await scene();
     const scaled = (replicas) => [

@@ -1,7 +1,9 @@
-import { mappingAt, numberAt, stringAt } from '../../kube/fields.js';
-import { isKept } from '../../kube/helm-annotations.js';
+import { booleanAt, mappingAt, numberAt, stringAt } from '../../kube/fields.js';
+import { hookDeletePolicies, isKept } from '../../kube/helm-annotations.js';
+import { isCrd } from '../../kube/kinds.js';
 import { idOf, qualifiedName, refOf, type KubeObject } from '../../kube/object.js';
 import { deletionLoss } from '../../loss/deletion.js';
+import { holdingOf } from '../../loss/holdings.js';
 import { merged, NO_LOSS } from '../../loss/report.js';
 import { scopeOf, type LossScope } from '../../loss/scope.js';
 import { claimsScaledAway } from '../../loss/stateful-claims.js';
@@ -10,6 +12,7 @@ import { describeTarget, type Target } from '../../model/finding.js';
 import type { LossReport } from '../../model/loss.js';
 import { withoutSource } from '../../model/manifest.js';
 import { listed } from '../../model/words.js';
+import { recordedObjects, type ReleaseRecord } from '../../tools/helm-records.js';
 import { liveReader, readStorage } from '../../tools/live-reader.js';
 import { askEach, liveObject } from './live.js';
 import type { DeployWork, Work } from './session.js';
@@ -62,18 +65,23 @@ export async function liveScope(
   };
 }
 
-/** What goes when Helm moves a release from one manifest to another. */
+/** What goes when Helm moves a release from one revision to another. `to` holds the objects of `target`. */
 export async function changeLoss(
   work: DeployWork,
   step: Exclude<Step, 'uninstall'>,
-  change: { from: KubeObject[]; to: KubeObject[] },
+  change: { from: KubeObject[]; to: KubeObject[]; target: ReleaseRecord },
 ): Promise<LossReport> {
   const [before, after] = [groupBy(change.from, idOf), groupBy(change.to, idOf)];
-  const leaving = change.from.filter((object) => !after.has(idOf(object)));
-  // Here Helm reads `keep` from the live object.
-  const dropped = (await askEach(leaving, (object) => liveObject(work.api, refOf(object))))
-    .filter((live) => live !== undefined)
-    .filter((live) => !isKept(live, 'upgrade'));
+  const existing = async (objects: KubeObject[]): Promise<KubeObject[]> =>
+    (await askEach(objects, (object) => liveObject(work.api, refOf(object)))).filter(
+      (live) => live !== undefined,
+    );
+  const leaving = await existing(change.from.filter((object) => !after.has(idOf(object))));
+  const dropped = [
+    // Here Helm reads `keep` from the live object.
+    ...leaving.filter((live) => !isKept(live, 'upgrade')),
+    ...(await existing(dataHooks(work, step, change.target))),
+  ];
   const scaled = await askEach(change.to, (object) =>
     scalingLoss(work, before.get(idOf(object))?.[0], object),
   );
@@ -84,6 +92,16 @@ export async function changeLoss(
     deletionLoss(withoutSource(live), scope, { actor: `The ${step}` }),
   );
   return merged([...deleted, ...scaled, unread]);
+}
+
+/** The data holders that are hooks of this step. Helm deletes such a hook to make it anew, even one marked `keep`, but never a CRD. */
+function dataHooks({ release, run }: Work, step: Step, target: ReleaseRecord): KubeObject[] {
+  if (booleanAt(release.manifest.object, 'spec', step, 'disableHooks')) return [];
+  return target.hooks
+    .filter(({ events }) => events.some((event) => event.endsWith(`-${step}`)))
+    .flatMap(({ manifest }) => recordedObjects(target, manifest))
+    .filter((hook) => hookDeletePolicies(hook).includes('before-hook-creation') && !isCrd(hook))
+    .filter((hook) => holdingOf(hook, run.config).holds === 'data');
 }
 
 /** The claims that go with a StatefulSet's pods under `whenScaled: Delete`. */

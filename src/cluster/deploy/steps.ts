@@ -88,7 +88,7 @@ async function rollBack(
   const target = rollbackTarget(history, work.release.policy.upgrade.ignoreTestFailures);
   if (!target) throw failure('there is no revision to roll back to.');
   const [from, to] = await Promise.all([objectsOf(work.api, latest), objectsOf(work.api, target)]);
-  assertNothingLost(work, 'rollback', await changeLoss(work, 'rollback', { from, to }));
+  assertNothingLost(work, 'rollback', await changeLoss(work, 'rollback', { from, to, target }));
   await replaceStuck(work, 'rollback', to);
   return runAction(work, 'rollback', target);
 }

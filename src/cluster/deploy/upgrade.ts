@@ -32,7 +32,7 @@ export async function upgrade(
   const { api, release, dryRun } = work;
   const base = upgradeBase(history);
   const [from, to] = await Promise.all([base ? objectsOf(api, base) : [], objectsOf(api, wanted)]);
-  assertNothingLost(work, 'upgrade', await changeLoss(work, 'upgrade', { from, to }));
+  assertNothingLost(work, 'upgrade', await changeLoss(work, 'upgrade', { from, to, target: wanted }));
 
   // A replace starts the new version, which must not happen before a pre-upgrade hook such as a migration.
   const hooksGoFirst =
