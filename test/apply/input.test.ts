@@ -39,6 +39,7 @@ describe("apply's input", () => {
       `${GOOD}spec:\n  ids:\n    - 9007199254740993\n`,
       'in.yaml:9: spec.ids[0] has more digits than holdfast can send exactly',
     ],
+    ['two objects without a ---', GOOD + GOOD, 'in.yaml:8: one document has two kinds'],
     ['broken YAML', 'a: [\n', 'invalid YAML'],
     ['nothing at all', '# nothing\n', 'holds no objects'],
   ])('stops at %s before it looks for a cluster', async (_, text, message) => {

@@ -5,7 +5,7 @@ import type { KubeObject } from '../../kube/object.js';
 import { compareText } from '../../model/collections.js';
 import { InputError } from '../../model/errors.js';
 import { withoutSource, type Location, type Manifest } from '../../model/manifest.js';
-import { parseManifests } from '../../model/parse-manifests.js';
+import { parseManifests, refuseMergedObjects } from '../../model/parse-manifests.js';
 import { decodeText, fileError, readText } from '../../tools/files.js';
 
 export interface ApplyInput {
@@ -37,7 +37,9 @@ export function readInput(input: ApplyInput, cwd: string): Manifest[] {
 }
 
 function manifestsIn(text: string, file: string): Manifest[] {
-  const manifests = parseManifests(withJsonSeparated(text), file, (value, line) =>
+  const documents = withJsonSeparated(text);
+  refuseMergedObjects(documents, file);
+  const manifests = parseManifests(documents, file, (value, line) =>
     isList(value) ? value : checked(value, 'this document', () => ({ file, line: line() })),
   );
   const rounded = roundedNumbersIn(text);
