@@ -55,6 +55,8 @@ export interface Release {
   targetNamespace: string;
   storageNamespace: string;
   policy: ReleasePolicy;
+  /** Of its chart's files, where those were at hand. */
+  chartDigest?: string;
   contents: ReleaseContents;
   /** What had to be assumed for this HelmRelease to exist as it does. */
   assumptions: string[];

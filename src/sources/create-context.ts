@@ -69,7 +69,7 @@ export function createContext(input: Input): {
   return { context, uses, opened };
 }
 
-function remembering(memo: Memo): Memo {
+export function remembering(memo: Memo): Memo {
   const results = new Map<string, Promise<unknown>>();
   return <Result>(key: unknown, compute: () => Promise<Result>): Promise<Result> => {
     const digest = digestOf(JSON.stringify(key));

@@ -6,8 +6,9 @@ import { allReleases, type Inventory } from '../../model/inventory.js';
 import { identityIn } from '../../model/manifest.js';
 import { chartOf } from '../../model/release.js';
 import type { Pair } from '../../rules/upgrade/evidence.js';
-import { loadSide, mentions, type LoadedSides } from './load.js';
+import { loadSide, type LoadedSides } from './load.js';
 import { manifestsOf, type Scene } from './scenes.js';
+import { mentions } from './unchanged.js';
 
 const DEFINING_KINDS = ['CustomResourceDefinition', 'StorageClass'];
 

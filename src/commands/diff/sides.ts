@@ -5,6 +5,7 @@ import { InputError } from '../../model/errors.js';
 import type { SourceOptions } from '../../model/options.js';
 import type { Run } from '../../model/run.js';
 import type { Pair } from '../../rules/upgrade/evidence.js';
+import { remembering } from '../../sources/create-context.js';
 import { ancestorsOf, rootOf } from '../../sources/root.js';
 import { existingPath } from '../../sources/scan.js';
 import { isInside } from '../../tools/files.js';
@@ -50,12 +51,18 @@ export async function withSides<Result>(
   return withScratch(async (scratch) => use(await twoRevisions(options, base, scratch)));
 }
 
+/** What is equal on the two sides is worked out once, even with the cache off. */
+async function sharedRun(options: SourceOptions): Promise<Run> {
+  const run = await startRun(options);
+  return { ...run, memo: remembering(run.memo) };
+}
+
 async function twoPaths(options: SourceOptions): Promise<Sides> {
   const [oldPath, newPath, ...more] = options.paths ?? [];
   if (oldPath === undefined || newPath === undefined || more.length > 0)
     throw new InputError('diff takes two paths, the old and the new, or --base <git-ref>.');
   if (oldPath === '-' && newPath === '-') throw new InputError('only one side can be standard input.');
-  const run = await startRun({ ...options, paths: [newPath] });
+  const run = await sharedRun({ ...options, paths: [newPath] });
   const sideAt = (given: string): Side => {
     const path = given === '-' ? given : existingPath(given, run.cwd);
     const root = rootOf(path === '-' ? [] : [path], run.cwd);
@@ -69,7 +76,7 @@ async function twoPaths(options: SourceOptions): Promise<Sides> {
 async function twoRevisions(options: SourceOptions, base: string, scratch: string): Promise<Sides> {
   const given = options.paths?.length ? options.paths : ['.'];
   if (given.includes('-')) throw new InputError('standard input has no earlier revision for --base.');
-  const run = await startRun(options);
+  const run = await sharedRun(options);
   const paths = given.map((path) => realOrGone(resolve(run.cwd, path)));
   const root = await repositoryOf(nearestFolder(paths[0] ?? run.cwd), options);
   const outside = paths.find((path) => !isInside(root, path));

@@ -3,21 +3,30 @@ import { isDeepStrictEqual } from 'node:util';
 import { listAt, stringAt, valueAt } from '../../kube/fields.js';
 import type { KubeObject } from '../../kube/object.js';
 import { InputError, MachineError } from '../../model/errors.js';
-import type { Release } from '../../model/release.js';
 import type { Pair } from '../../rules/upgrade/evidence.js';
 import type { Chart } from '../../sources/charts/chart.js';
 import { readWithLocalDependencies } from '../../sources/charts/dependencies.js';
 import { readUserValues } from '../../sources/render-options.js';
 import { ancestorsOf } from '../../sources/root.js';
-import { isChartFolder } from '../../sources/scan.js';
+import { isChartFolder, scanPaths } from '../../sources/scan.js';
 import { isInside } from '../../tools/files.js';
 import type { Bundle, Scene } from './scenes.js';
 import { counterpartOf, type Side, type Sides } from './sides.js';
 
+/** The new side's charts that would render the same on the old. */
+export async function unchangedCharts(sides: Sides): Promise<Chart[]> {
+  if (!hasSameUserValues(sides)) return [];
+  const { paths, root, run } = sides.after;
+  const onDisk = paths.filter((path) => path !== '-');
+  const { charts } = scanPaths(onDisk, root, run.config);
+  const unchanged = await Promise.all(charts.map((path) => unchangedChart(path, sides)));
+  return unchanged.filter((chart) => chart !== undefined);
+}
+
 /** The new side's chart at this path, if the old side has the same bytes there, local dependencies included. */
-export async function unchangedChart(path: string, { before, after }: Sides): Promise<Chart | undefined> {
-  const read = (at: string, { root }: Side): Promise<Chart> =>
-    readWithLocalDependencies({ path: at, origin: 'tree', bound: root });
+async function unchangedChart(path: string, { before, after }: Sides): Promise<Chart | undefined> {
+  const read = (at: string, { root, run }: Side): Promise<Chart> =>
+    readWithLocalDependencies({ path: at, origin: 'tree', bound: root }, run.memo);
   try {
     const [old, next] = [await read(counterpartOf(path, after, before), before), await read(path, after)];
     return old.digest === next.digest ? next : undefined;
@@ -70,10 +79,6 @@ function inputsOf({ manifest }: Bundle, { cluster, bundles }: Scene): unknown[] 
   );
 }
 
-/** Whether the release's chart comes from a chart repository, so that only its inputs can change it. */
-export function isFromChartRepository({ manifest: { object } }: Release): boolean {
-  const kind =
-    stringAt(object, 'spec', 'chartRef', 'kind') ??
-    stringAt(object, 'spec', 'chart', 'spec', 'sourceRef', 'kind');
-  return kind === 'HelmRepository' || kind === 'OCIRepository';
+export function mentions({ files }: Chart, word: string): boolean {
+  return [...files.values()].some((file) => !file.name.endsWith('.md') && file.read().includes(word));
 }

@@ -58,13 +58,14 @@ export async function withChildren(
   return { ...chart, releases: await followReleases(chart.objects, lineage, context) };
 }
 
-async function follow(release: Release, lineage: Lineage, context: Context): Promise<Release> {
+async function follow(given: Release, lineage: Lineage, context: Context): Promise<Release> {
   const { needs, run } = context;
-  const isWanted = needs.wantsRemoteChart(release, lineage.controller, lineage.ancestors);
+  const isWanted = needs.wantsRemoteChart(given, lineage.controller, lineage.ancestors);
   try {
-    const found = await chartOfRelease(release, lineage.objects, isWanted, context);
-    if (found === undefined) return release;
-    if (!('files' in found)) return unavailable(release, found);
+    const found = await chartOfRelease(given, lineage.objects, isWanted, context);
+    if (found === undefined) return given;
+    if (!('files' in found)) return unavailable(given, found);
+    const release = { ...given, chartDigest: found.digest };
     const survey = await surveyOf(found, run.memo);
     const values = await valuesOfRelease(release, lineage.objects, needs.exact?.findObject).catch(
       (error: unknown) => gapFrom(error, 'values-unavailable', 'Its values cannot be read'),
@@ -83,7 +84,7 @@ async function follow(release: Release, lineage: Lineage, context: Context): Pro
     context.noteUse({ release: followed, chart, isWanted, isProvisional: lineage.isProvisional });
     return followed;
   } catch (error) {
-    return unavailable(release, gapFrom(error, 'chart-unreadable', 'Its chart cannot be read'));
+    return unavailable(given, gapFrom(error, 'chart-unreadable', 'Its chart cannot be read'));
   }
 }
 
