@@ -55,3 +55,7 @@ export function textMapAt(root: unknown, ...path: FieldPath): Record<string, str
 export function formatPath(path: FieldPath): string {
   return path.map((key, index) => (typeof key === 'number' ? `[${key}]` : index ? `.${key}` : key)).join('');
 }
+
+export function without(mapping: Mapping, keys: readonly string[]): Mapping {
+  return Object.fromEntries(Object.entries(mapping).filter(([key]) => !keys.includes(key)));
+}

@@ -9,7 +9,7 @@ import { NotAChartError, type Chart } from './charts/chart.js';
 import { withRemoteDependencies } from './charts/dependencies.js';
 import { renderChart, type Order } from './charts/render.js';
 import { dependencyGaps, notRendered, renderedChart } from './charts/rendered.js';
-import { mayPrintOne, surveyOf } from './charts/survey.js';
+import { mayPrintOne, surveyOf, type Survey } from './charts/survey.js';
 import { mergeValues } from '../model/values.js';
 import type { Context } from './context.js';
 import { gapFrom } from './faults.js';
@@ -99,7 +99,7 @@ async function renderOrExplain(lone: LoneChart, context: Context): Promise<Rende
 async function render(found: Chart, lone: LoneChart, context: Context): Promise<RenderedChart[]> {
   const { needs, run } = context;
   const survey = await surveyOf(found, run.memo);
-  const order = orderFor(lone, survey.name, context);
+  const order = orderFor(lone, survey, context);
 
   const mayMatter =
     needs.charts === 'all' || survey.mayHoldReleaseOrHook || mayPrintOne(JSON.stringify(order.values));
@@ -127,7 +127,7 @@ async function render(found: Chart, lone: LoneChart, context: Context): Promise<
 
 function orderFor(
   { path, isNamed, takesFlags }: LoneChart,
-  name: string,
+  { name, kinds }: Survey,
   { options, run, needs, root, ...context }: Context,
 ): Order {
   const configured = run.config.charts.filter((entry) => entry.path === path);
@@ -150,7 +150,7 @@ function orderFor(
     starts: before.length > 0 ? before : needs.charts === 'all' ? [NOTHING_ASSUMED] : [],
     reveals: true,
     unknown: [],
-    watched: [],
+    watched: needs.charts === 'all' ? kinds.filter((kind) => needs.mayHoldData?.(kind)) : [],
     holdsSecrets: false,
   };
 }

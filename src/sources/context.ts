@@ -37,7 +37,7 @@ export interface Context {
   open: (place: ChartPlace) => Promise<Chart>;
   /** Of the repository's PackageSource files. */
   components: () => Promise<Components>;
-  /** What the other side of a comparison assumed, by a chart's path from the root, `chart <name>` or a release's identity. */
+  /** What the other side of a comparison assumed, by a chart's path from the root, `chart <name>` or `<release's identity> <chart's name>`. */
   assumedBefore: (key: string) => Assumed[];
   /** Reports progress around one chart's render. */
   track: <Result>(render: Promise<Result>) => Promise<Result>;

@@ -113,7 +113,9 @@ function assumptionsIn(other: Inventory | undefined): Map<string, { chart: Rende
     ...alone.map((chart) => ({ key: pathOf(chart.location?.file), chart })),
     ...alone.map((chart) => ({ key: `chart ${chart.name}`, chart })),
     ...releases.flatMap((release) =>
-      [chartOf(release) ?? []].flat().map((chart) => ({ key: identityOf(release.subject), chart })),
+      [chartOf(release) ?? []]
+        .flat()
+        .map((chart) => ({ key: `${identityOf(release.subject)} ${chart.name}`, chart })),
     ),
   ];
   return groupBy(keyed, ({ key }) => key);

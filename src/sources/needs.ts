@@ -2,6 +2,7 @@ import type { KubeObject } from '../kube/object.js';
 import type { Controller } from '../model/controller.js';
 import type { Inventory } from '../model/inventory.js';
 import type { Release } from '../model/release.js';
+import type { Chart } from './charts/chart.js';
 
 /** What a command wants of the sources. Whatever it does not ask for is neither downloaded nor rendered. */
 export interface Needs {
@@ -9,11 +10,13 @@ export interface Needs {
   wantsRemoteChart: (release: Release, controller: Controller, ancestors: Release[]) => boolean;
   /**
    * Which charts to render on their own. `relevant`: those that may hold a HelmRelease or a delete hook.
-   * `all` also keeps the schemas of CRDs, and reads every loose manifest.
+   * `all` also reads every loose manifest.
    */
   charts: 'relevant' | 'all' | 'none';
   /** False keeps the chart at this path from being rendered on its own. */
   wantsChart?: (path: string) => boolean;
+  /** True keeps the schemas of the chart's CRDs, which are slow to read. */
+  wantsSchemas?: (chart: Chart, name: string) => boolean;
   /** The audited repository, where the paths do not show it: in a copy without `.git`, say. */
   root?: string;
   /** Asked of a bare `kind` in a template that rendered nothing, to tell whether that matters. */

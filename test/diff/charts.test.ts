@@ -4,7 +4,7 @@ import { diff } from '../../src/commands/diff.js';
 import { crd } from '../kube/immutable-samples.js';
 import { chart, claim, helmRelease, KEEP, object } from '../support/objects.js';
 import { toYaml, tree } from '../support/tree.js';
-import { brief, compare, deployment, job, lost, SETTINGS, statefulSet } from './support.js';
+import { brief, claimWith, compare, deployment, job, lost, SETTINGS, statefulSet } from './support.js';
 
 const db = (templates, values) => chart('charts/db', { 'settings.yaml': SETTINGS, ...templates }, values);
 const change = (before, after, options) =>
@@ -28,9 +28,9 @@ describe('a chart', () => {
   });
 
   it('is rendered with the values that the user gives', async () => {
-    const guarded = `{{ if .Values.persist }}\n${toYaml(claim('data'))}{{ end }}`;
-    expect(lost(await change(guarded, '', { set: ['persist=true'] }))).toEqual(['data']);
-    expect(lost(await change(guarded, '', { set: ['persist=false'] }))).toEqual([]);
+    const optional = guarded('.Values.persist', claim('data'));
+    expect(lost(await change(optional, '', { set: ['persist=true'] }))).toEqual(['data']);
+    expect(lost(await change(optional, '', { set: ['persist=false'] }))).toEqual([]);
   });
 
   it('gets the same assumed values on both sides, though only the new one requires them', async () => {
@@ -60,6 +60,45 @@ describe('a chart', () => {
     expect(findings[0].chain.map(({ message }) => message)).toEqual([
       expect.stringContaining('from "app:1" to "app:2"'),
     ]);
+  });
+
+  const VERSIONED = { image: 'app:<<.Chart.Version>>' };
+  const guarded = (condition, objects) => `{{ if ${condition} }}\n${templated(objects)}{{ end }}\n---\n`;
+
+  it.each([
+    ['has the revision in its name', templated(job(VERSIONED, { name: 'migrate-<<$.Release.Revision>>' }))],
+    ['only an install renders', guarded('.Release.IsInstall', job(VERSIONED))],
+    ['no upgrade renders', guarded('not .Release.IsUpgrade', job(VERSIONED))],
+  ])('never updates a Job that %s, but does update what follows it', async (_, text) => {
+    const files = db({ 'app.yaml': `${text}---\n${templated(deployment('v<<.Chart.Version>>'))}` });
+    expect(brief(await compare(files, bumped(files)))).toEqual([
+      'error upgrade-hits-immutable-field Deployment/web',
+    ]);
+  });
+
+  it('loses a claim that only an install renders from now on', async () => {
+    expect(lost(await change(claim('data'), guarded('.Release.IsInstall', claim('data'))))).toEqual(['data']);
+  });
+
+  it('may still have a claim that now hangs on a lookup', async () => {
+    const found = 'lookup "v1" "PersistentVolumeClaim" .Release.Namespace "data"';
+    expect(brief(await change(claim('data'), guarded(found, claim('data'))))).toEqual([
+      'unchecked removal-unconfirmed',
+      'unchecked template-not-revealed',
+    ]);
+  });
+
+  it('that is unchanged is compared only if a chart that it installs has changed', async () => {
+    const side = (template, other) => ({
+      ...db({ 'app.yaml': template }),
+      ...chart('charts/parent', { 'a.yaml': helmRelease('db', { values: { persist: true } }) }),
+      ...chart('charts/other', { 'a.yaml': other }),
+    });
+    const holding = guarded('.Values.persist', claim('data'));
+    expect(lost(await compare(side(holding, SETTINGS), side('', SETTINGS)))).toEqual(['data']);
+    const elsewhere = await compare(side(holding, SETTINGS), side(holding, ''));
+    expect(elsewhere.notices).toMatchObject([{ message: expect.stringContaining('2 charts') }]);
+    expect(elsewhere.summary.releases).toBe(0);
   });
 
   it('that no longer renders is unchecked, not emptied', async () => {
@@ -97,6 +136,12 @@ describe('a chart', () => {
       'charts/db/crds/disks.yaml': crd('Disk'),
       'disk.yaml': object('example.com/v1', 'Disk', 'a', { spec: { zone } }),
     });
+    expect(brief(await compare(side('a'), side('b')))).toEqual(['error upgrade-hits-immutable-field Disk/a']);
+  });
+
+  it('gives the rules of its own CRD for its own resource', async () => {
+    const side = (zone) =>
+      db({ 'app.yaml': [crd('Disk'), object('example.com/v1', 'Disk', 'a', { spec: { zone } })] });
     expect(brief(await compare(side('a'), side('b')))).toEqual(['error upgrade-hits-immutable-field Disk/a']);
   });
 
@@ -247,6 +292,23 @@ describe('a HelmRelease', () => {
     const renamed = await respec(remote('db', '1.0.0'), remote('other', '1.0.0'), {});
     expect(renamed.unchecked).toMatchObject([
       { reason: expect.stringContaining('reinstalls HelmRelease apps/db') },
+    ]);
+  });
+
+  it('needs no chart when only its timing and its retries change', async () => {
+    const retuned = { ...remote('db', '1.0.0'), interval: '1h', install: { remediation: { retries: 3 } } };
+    expect(brief(await respec(remote('db', '1.0.0'), retuned, {}))).toEqual([]);
+  });
+
+  it("that is unchanged still gives its chart's StorageClass", async () => {
+    const fixed = object('storage.k8s.io/v1', 'StorageClass', 'fixed', { provisioner: 'disk' });
+    const side = (storage) => ({
+      ...db({ 'class.yaml': fixed }),
+      'release.yaml': helmRelease('db'),
+      'claim.yaml': claimWith({ storageClassName: 'fixed', resources: { requests: { storage } } }),
+    });
+    expect(brief(await compare(side('1Gi'), side('2Gi')))).toEqual([
+      'error upgrade-hits-immutable-field PersistentVolumeClaim/data',
     ]);
   });
 

@@ -170,3 +170,53 @@ describe('an immutable field under a Kustomization', () => {
     expect(brief(report)).toEqual(['warning upgrade-removes-data Kustomization/db']);
   });
 });
+
+describe('a Kustomization that goes while another comes', () => {
+  const headlines = async (before, after) =>
+    (await compare(before, after)).findings.map(({ message }) => message.split(' deletes')[0]);
+  const before = repository({ db: [DATA] });
+
+  it('is not called renamed for being much like an unrelated one', async () => {
+    expect(await headlines(before, repository({ web: [[]] }))).toEqual([
+      'removing Kustomization flux-system/db',
+    ]);
+  });
+
+  it('is called renamed if the new one applies the same folder', async () => {
+    const after = { ...before, 'clusters/production/db.yaml': kustomization('store', './apps/db') };
+    expect(await headlines(before, after)).toEqual(['renaming Kustomization flux-system/db']);
+  });
+});
+
+describe('a value that is not in the repository', () => {
+  const HIDDEN = { postBuild: { substituteFrom: [{ kind: 'Secret', name: 'settings' }] } };
+  const inClass = (storageClassName) => claimWith({ storageClassName }, IN_APPS);
+
+  it('may be the old value of an immutable field', async () => {
+    expect(brief(await change(inClass('fast'), inClass('${CLASS}'), HIDDEN))).toEqual([
+      'unchecked value-unknown',
+    ]);
+  });
+
+  it('does not hide a change beside it', async () => {
+    expect(brief(await change(inClass('${TIER}-a'), inClass('${TIER}-b'), HIDDEN))).toEqual([
+      'error upgrade-hits-immutable-field PersistentVolumeClaim/data',
+    ]);
+  });
+
+  it('may be the old name', async () => {
+    expect(brief(await change(DATA, claim('${APP}', IN_APPS), HIDDEN))).toEqual([
+      'unchecked removal-unconfirmed',
+    ]);
+  });
+
+  it('may only have been encrypted anew', async () => {
+    const sealed = (text) =>
+      object('v1', 'Secret', 'db', {
+        metadata: IN_APPS,
+        immutable: true,
+        stringData: { password: `ENC[AES256_GCM,data:${text},type:str]` },
+      });
+    expect(brief(await change(sealed('abc'), sealed('xyz')))).toEqual(['unchecked value-unknown']);
+  });
+});

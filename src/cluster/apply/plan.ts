@@ -1,6 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { Mapping } from '../../kube/fields.js';
-import { without } from '../../kube/immutable/field.js';
+import { without, type Mapping } from '../../kube/fields.js';
 import { isImmutableRefusal } from '../../kube/immutable/refusals.js';
 import { BUILT_IN_KINDS } from '../../kube/kinds.js';
 import { refOf, type KubeObject } from '../../kube/object.js';

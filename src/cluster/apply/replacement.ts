@@ -1,5 +1,4 @@
-import { booleanAt, listAt, mappingAt, numberAt, stringAt, valueAt } from '../../kube/fields.js';
-import { without } from '../../kube/immutable/field.js';
+import { booleanAt, listAt, mappingAt, numberAt, stringAt, valueAt, without } from '../../kube/fields.js';
 import { groupKindOf, type KubeObject } from '../../kube/object.js';
 import { uniqueBy } from '../../model/collections.js';
 import { graft, prune } from './field-sets.js';

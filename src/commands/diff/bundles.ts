@@ -14,8 +14,9 @@ import type { Observations } from './outcome.js';
 import { pairUp, type Pairing } from './pairing.js';
 import { reinstallEvidence, reinstallTrigger } from './releases.js';
 import { compareRemoved, isDeleted } from './removals.js';
+import { renames } from './renames.js';
 import { distanceIn } from './counterparts.js';
-import { TOP, type Bundle } from './scenes.js';
+import { isLasting, TOP, type Bundle } from './scenes.js';
 import { compareObject } from './updates.js';
 
 export async function compareBundles(bundles: Pair<Bundle>, context: Context): Promise<Observations[]> {
@@ -39,7 +40,7 @@ export async function compareBundles(bundles: Pair<Bundle>, context: Context): P
 async function compareContents(bundles: Pair<Bundle>, context: Context): Promise<Observations[]> {
   const pairOf = (pick: (bundle: Bundle) => Manifest[]): Pairing<Manifest> =>
     pairUp(
-      { before: pick(bundles.before), after: pick(bundles.after) },
+      { before: pick(bundles.before).filter(isLasting), after: pick(bundles.after).filter(isLasting) },
       identityIn,
       distanceIn(context.scenes),
     );
@@ -50,9 +51,10 @@ async function compareContents(bundles: Pair<Bundle>, context: Context): Promise
     ...own.onlyBefore.filter((manifest) => !isDeleted(manifest, bundles, context)),
     ...beside.onlyBefore,
   ];
+  const renamed = renames(own);
   return Promise.all([
     ...[...own.pairs, ...beside.pairs].map((pair) => compareObject(pair, bundles, context)),
-    ...own.onlyBefore.map((manifest) => compareRemoved(manifest, own.onlyAfter, bundles, context)),
+    ...own.onlyBefore.map((manifest) => compareRemoved(manifest, renamed.get(manifest), bundles, context)),
     ...compareAdopted(spared, bundles.before, context),
   ]);
 }

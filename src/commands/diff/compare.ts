@@ -5,18 +5,19 @@ import type { Gap } from '../../model/finding.js';
 import { identityIn } from '../../model/manifest.js';
 import type { Notice } from '../../model/report.js';
 import { counted } from '../../model/words.js';
-import { judge } from '../../rules/rule.js';
+import { judge, type Verdict } from '../../rules/rule.js';
 import { upgradeGaps } from '../../rules/upgrade/destruction.js';
-import type { Pair } from '../../rules/upgrade/evidence.js';
+import type { Pair, UpgradeEvidence } from '../../rules/upgrade/evidence.js';
 import { upgradeRules } from '../../rules/upgrade/index.js';
 import { compareBundles, compareOrphans } from './bundles.js';
 import type { Context, Placed } from './context.js';
 import { definitionsFor } from './definitions.js';
 import { inventoryGaps } from './gaps.js';
 import type { LoadedSides } from './load.js';
-import type { Outcome } from './outcome.js';
+import type { Observations, Outcome } from './outcome.js';
+import { outOfDownloads } from './relocate.js';
 import { pairBundles } from './counterparts.js';
-import { isEmpty, manifestsOf, type Scene } from './scenes.js';
+import { isEmpty, isLasting, manifestsOf, type Scene } from './scenes.js';
 
 export async function compareSides(sides: LoadedSides): Promise<Outcome> {
   assertComparable(sides);
@@ -53,24 +54,34 @@ async function compareScenes(
 ): Promise<Outcome> {
   const places = new Map(
     scenes.after.bundles.flatMap((bundle) =>
-      manifestsOf(bundle).map((manifest): [string, Placed] => [identityIn(manifest), { manifest, bundle }]),
+      manifestsOf(bundle)
+        .filter(isLasting)
+        .map((manifest): [string, Placed] => [identityIn(manifest), { manifest, bundle }]),
     ),
   );
   const scope = scopeOf(sides.after.run, scenes.before.cluster);
   const context: Context = { sides, scenes, scope, definitions, placeOf: (identity) => places.get(identity) };
   const { pairs, onlyBefore } = pairBundles(scenes);
-  const observations = (
-    await Promise.all([
-      ...pairs.map((bundles) => compareBundles(bundles, context)),
-      ...onlyBefore.map((bundle) => compareOrphans(bundle, context)),
-    ])
-  ).flat();
+  const ofPairs = await Promise.all(pairs.map((bundles) => compareBundles(bundles, context)));
+  const ofOrphans = await Promise.all(onlyBefore.map((bundle) => compareOrphans(bundle, context)));
 
   const { name } = scenes.after.cluster;
-  const evidence = observations.flatMap((each) => each.evidence ?? []);
-  const gaps = [...observations.flatMap((each) => each.gaps ?? []), ...evidence.flatMap(upgradeGaps)];
+  const evidenceIn = (some: Observations[] = []): UpgradeEvidence[] =>
+    some.flatMap((each) => each.evidence ?? []);
+  const verdictsOn = (some?: Observations[]): Verdict[] =>
+    evidenceIn(some).flatMap((each) => judge(upgradeRules, each, name));
+  const observations = [...ofPairs, ...ofOrphans].flat();
+  const gaps = [
+    ...observations.flatMap((each) => each.gaps ?? []),
+    ...evidenceIn(observations).flatMap(upgradeGaps),
+  ];
   return {
-    verdicts: evidence.flatMap((each) => judge(upgradeRules, each, name)),
+    verdicts: [
+      ...pairs.flatMap((bundles, index) =>
+        verdictsOn(ofPairs[index]).map((verdict) => outOfDownloads(verdict, bundles, context)),
+      ),
+      ...ofOrphans.flatMap(verdictsOn),
+    ],
     gaps: gaps.map((gap) => ({ ...gap, clusters: name === undefined ? [] : [name] })),
     notices: observations.flatMap((each) => each.notices ?? []),
     assumptions: observations.flatMap((each) => each.assumptions ?? []),

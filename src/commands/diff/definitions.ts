@@ -1,13 +1,11 @@
-import { isDeepStrictEqual } from 'node:util';
-import { builtInKind } from '../../kube/kinds.js';
 import { groupOf, type KubeObject } from '../../kube/object.js';
 import { unique } from '../../model/collections.js';
 import { allReleases, type Inventory } from '../../model/inventory.js';
-import { identityIn } from '../../model/manifest.js';
 import { chartOf } from '../../model/release.js';
-import type { Pair } from '../../rules/upgrade/evidence.js';
-import { loadSide, type LoadedSides } from './load.js';
+import type { Needs } from '../../sources/inventory.js';
+import { hasTransitionRules, loadSide, type LoadedSides } from './load.js';
 import { manifestsOf, type Scene } from './scenes.js';
+import { changedCustomKinds } from './touched.js';
 import { mentions } from './unchanged.js';
 
 const DEFINING_KINDS = ['CustomResourceDefinition', 'StorageClass'];
@@ -43,24 +41,12 @@ function definitionsIn({ clusters }: Inventory): KubeObject[] {
 
 /** A chart that did not change is rendered after all if it may hold the transition rules of a resource that did. */
 async function inSkippedCharts(sides: LoadedSides): Promise<KubeObject[]> {
-  const groups = unique(sides.scenes.pairs.flatMap(changedCustomResources).map(groupOf));
+  const groups = unique(changedCustomKinds(sides.scenes).map(groupOf));
   const paths = sides.skipped
     .filter(
-      (chart) => groups.some((group) => mentions(chart, `group: ${group}`)) && mentions(chart, 'oldSelf'),
+      (chart) => groups.some((group) => mentions(chart, `group: ${group}`)) && hasTransitionRules(chart),
     )
     .map(({ path }) => path);
-  return definitionsIn(
-    await loadSide({ ...sides.after, paths }, { charts: 'all', wantsRemoteChart: () => false }),
-  );
-}
-
-function changedCustomResources(scenes: Pair<Scene>): KubeObject[] {
-  const customIn = ({ bundles }: Scene): ReturnType<typeof manifestsOf> =>
-    bundles.flatMap(manifestsOf).filter(({ object }) => !builtInKind(object));
-  const old = new Map(customIn(scenes.before).map((manifest) => [identityIn(manifest), manifest.object]));
-  return customIn(scenes.after)
-    .filter(
-      (manifest) => !isDeepStrictEqual(old.get(identityIn(manifest)) ?? manifest.object, manifest.object),
-    )
-    .map(({ object }) => object);
+  const needs: Needs = { charts: 'all', wantsRemoteChart: () => false, wantsSchemas: () => true };
+  return definitionsIn(await loadSide({ ...sides.after, paths }, needs));
 }

@@ -6,10 +6,11 @@ import { nameOf } from '../../rules/upgrade/destruction.js';
 import type { Pair } from '../../rules/upgrade/evidence.js';
 import type { Context } from './context.js';
 import { pairBundles } from './counterparts.js';
+import { hasSameInputs } from './inputs.js';
 import type { LoadedSides } from './load.js';
 import type { Bundle } from './scenes.js';
 import { counterpartOf } from './sides.js';
-import { hasSameInputs, hasSameUserValues, isInUnchangedChart } from './unchanged.js';
+import { hasSameUserValues, isInUnchangedChart } from './unchanged.js';
 
 /** Files and kustomizations that could not be read, and charts that could not be rendered on their own. */
 export async function inventoryGaps(sides: LoadedSides): Promise<Gap[]> {

@@ -1,8 +1,11 @@
 /** Renders both sides alike, and no more of them than the comparison needs. */
 import { isDeepStrictEqual } from 'node:util';
+import { kindDefinedBy } from '../../kube/kinds.js';
+import { groupKindOf } from '../../kube/object.js';
 import { kindMayHoldData } from '../../loss/holdings.js';
 import { UNKNOWN_CONTROLLER } from '../../model/controller.js';
-import type { Inventory } from '../../model/inventory.js';
+import type { ClusterInventory, Inventory } from '../../model/inventory.js';
+import type { Manifest } from '../../model/manifest.js';
 import type { Run } from '../../model/run.js';
 import type { Pair } from '../../rules/upgrade/evidence.js';
 import type { Chart } from '../../sources/charts/chart.js';
@@ -10,9 +13,9 @@ import { surveyOf } from '../../sources/charts/survey.js';
 import { loadInventory, type Needs } from '../../sources/inventory.js';
 import { pairBundles, pairScenes } from './counterparts.js';
 import type { Pairing } from './pairing.js';
-import { scenesOf, type Scene } from './scenes.js';
+import { manifestsOf, scenesOf, type Scene } from './scenes.js';
 import { counterpartOf, type Side, type Sides } from './sides.js';
-import { releaseKey, releasesLacking, touchedBundles } from './touched.js';
+import { changedCustomKinds, releaseKey, releasesLacking, touchedBundles } from './touched.js';
 import { mentions, unchangedCharts } from './unchanged.js';
 
 interface LoadedSide extends Side {
@@ -26,6 +29,15 @@ export interface LoadedSides extends Sides {
   /** The new side's charts that were not compared on their own, since neither they nor their releases differ. */
   skipped: Chart[];
 }
+
+const EMPTY_CLUSTER: ClusterInventory = {
+  controller: UNKNOWN_CONTROLLER,
+  objects: [],
+  kustomizations: [],
+  assumptions: [],
+  releases: [],
+  charts: [],
+};
 
 export async function loadSides(sides: Sides): Promise<LoadedSides> {
   const skipped = await skippableCharts(sides);
@@ -43,26 +55,68 @@ export async function loadSides(sides: Sides): Promise<LoadedSides> {
   for (;;) {
     const loaded = await loadAlike(sides, needs);
     const lacking = loaded.scenes.pairs.flatMap((scenes) => releasesLacking(scenes, wanted));
-    if (lacking.length === 0) return { ...loaded, skipped };
+    if (lacking.length === 0) return { ...(await withSchemas(loaded, needs)), skipped };
     for (const release of lacking) wanted.add(releaseKey(release));
   }
 }
 
-export async function loadSide({ paths, root, options, run }: Side, needs: Needs): Promise<Inventory> {
-  if (paths.length > 0) return loadInventory({ ...options, paths }, run, { ...needs, root });
-  const nothing = { objects: [], kustomizations: [], assumptions: [], releases: [], charts: [] };
-  return { root, clusters: [{ ...nothing, controller: UNKNOWN_CONTROLLER }], gaps: [], chartCount: 0 };
+export function hasTransitionRules(chart: Chart): boolean {
+  return mentions(chart, 'oldSelf');
 }
 
-type PairedSides = Omit<LoadedSides, 'skipped'>;
+export async function loadSide({ paths, root, options, run }: Side, needs: Needs): Promise<Inventory> {
+  if (paths.length > 0) return loadInventory({ ...options, paths }, run, { ...needs, root });
+  return { root, clusters: [EMPTY_CLUSTER], gaps: [], chartCount: 0 };
+}
+
+interface PairedSides extends Omit<LoadedSides, 'skipped'> {
+  /** What the new side's made-up values started from. */
+  assumeAs?: Inventory;
+}
 
 /** With the same made-up values on both sides. */
 async function loadAlike(sides: Sides, needs: Needs): Promise<PairedSides> {
-  const before = await loadSide(sides.before, needs);
-  const after = await loadSide(sides.after, { ...needs, assumeAs: before });
-  const loaded = paired(sides, { before, after });
-  if (assumeAlike(loaded)) return loaded;
-  return paired(sides, { before: await loadSide(sides.before, { ...needs, assumeAs: after }), after });
+  const first = await loadSide(sides.before, needs);
+  const after = await loadSide(sides.after, { ...needs, assumeAs: first });
+  const assumeAs = assumingMore(paired(sides, { before: first, after }));
+  const before = assumeAs ? await loadSide(sides.before, { ...needs, assumeAs }) : first;
+  return { ...paired(sides, { before, after }), assumeAs: first };
+}
+
+/** The part of the new side that needed other made-up values than the old, if any did. */
+function assumingMore({ scenes, after: { inventory } }: PairedSides): Inventory | undefined {
+  const unlike = scenes.pairs
+    .flatMap((pair) => pairBundles(pair).pairs)
+    .filter(
+      ({ before, after }) =>
+        before.chart && after.chart?.assumed && !isDeepStrictEqual(before.chart.assumed, after.chart.assumed),
+    )
+    .map(({ after }) => after);
+  if (unlike.length === 0) return undefined;
+  const names = new Set(unlike.map(({ chart }) => chart?.name));
+  const charts = inventory.clusters
+    .flatMap((cluster) => cluster.charts)
+    .filter(({ name }) => names.has(name));
+  const releases = unlike.flatMap(({ release }) => release ?? []);
+  return { ...inventory, clusters: [{ ...EMPTY_CLUSTER, charts, releases }] };
+}
+
+/** Renders those of the new side's charts again, schemas and all, that define the kind of a changed resource. */
+async function withSchemas(loaded: PairedSides, needs: Needs): Promise<PairedSides> {
+  const { before, after, scenes, assumeAs } = loaded;
+  const kinds = changedCustomKinds(scenes).map(groupKindOf);
+  const definesOne = ({ object }: Manifest): boolean => {
+    const defined = kindDefinedBy(object);
+    return defined !== undefined && kinds.includes(groupKindOf(defined));
+  };
+  const names = scenesOf(after.inventory, after)
+    .flatMap(({ bundles }) => bundles)
+    .flatMap((bundle) => (bundle.chart && manifestsOf(bundle).some(definesOne) ? bundle.chart.name : []));
+  if (names.length === 0) return loaded;
+  const wantsSchemas = (chart: Chart, name: string): boolean =>
+    names.includes(name) && hasTransitionRules(chart);
+  const inventory = await loadSide(after, { ...needs, assumeAs, wantsSchemas });
+  return paired(loaded, { before: before.inventory, after: inventory });
 }
 
 function paired(sides: Sides, inventories: Pair<Inventory>): PairedSides {
@@ -75,17 +129,6 @@ function paired(sides: Sides, inventories: Pair<Inventory>): PairedSides {
       after: scenesOf(inventories.after, sides.after),
     }),
   };
-}
-
-function assumeAlike({ scenes }: PairedSides): boolean {
-  return scenes.pairs
-    .flatMap((pair) => pairBundles(pair).pairs)
-    .every(
-      ({ before, after }) =>
-        !before.chart ||
-        !after.chart?.assumed ||
-        isDeepStrictEqual(before.chart.assumed, after.chart.assumed),
-    );
 }
 
 /** The unchanged charts, less those with a release that installs a changed one. */

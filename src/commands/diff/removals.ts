@@ -1,8 +1,9 @@
 /** What becomes of an object that its applier has only on the old side. */
+import { relative } from 'node:path';
 import { booleanAt } from '../../kube/fields.js';
 import { isPruneDisabled } from '../../kube/flux-annotations.js';
 import { isHook, isKept } from '../../kube/helm-annotations.js';
-import { groupKindOf, refOf } from '../../kube/object.js';
+import { refOf } from '../../kube/object.js';
 import { deletionLoss } from '../../loss/deletion.js';
 import { claimsLeftBehind } from '../../loss/stateful-claims.js';
 import type { Gap } from '../../model/finding.js';
@@ -11,17 +12,25 @@ import { dataLosses, nameOf } from '../../rules/upgrade/destruction.js';
 import type { Pair, Successor } from '../../rules/upgrade/evidence.js';
 import { assumptionsOf, newGaps, type Context, type Placed } from './context.js';
 import type { Observations } from './outcome.js';
-import { countDifferences } from './pairing.js';
 import { fileIn } from './counterparts.js';
 import { TOP, type Bundle } from './scenes.js';
+import { holdsVariable } from './unknown-values.js';
 
 const ACTORS = { helm: 'The upgrade', kustomization: 'Pruning', hand: 'Pruning' };
 const PRUNING_ASSUMED = 'Whatever applies these manifests deletes the objects that are no longer among them.';
+const SIDE_INCOMPLETE = {
+  why: 'part of that side could not be read',
+  help: 'Mend what is listed as unchecked on the new side.',
+};
+const NAME_UNKNOWN = {
+  why: 'its name may be the same once a variable is filled in',
+  help: 'Check that the variable gives the name that the object has now.',
+};
 
-/** `added` is what the same applier has only on the new side. */
+/** `renamed` is the new object that stands in for it, if there is one. */
 export async function compareRemoved(
   before: Manifest,
-  added: Manifest[],
+  renamed: Manifest | undefined,
   bundles: Pair<Bundle>,
   context: Context,
 ): Promise<Observations> {
@@ -29,9 +38,14 @@ export async function compareRemoved(
   const applier = bundles.after;
   const loss = await deletionLoss(before, context.scope, { actor: ACTORS[applier.by] });
   const moved = applier.by === 'hand' ? undefined : context.placeOf(identityIn(before));
-  const successor = moved ? movedTo(moved, applier) : renamedTo(before, added, applier);
-  if (!successor && mayBeUnseen(before, bundles, context))
-    return { gaps: dataLosses(loss).length + loss.gaps.length > 0 ? [unconfirmed(before)] : [] };
+  const successor: Successor | undefined = moved
+    ? movedTo(moved, applier)
+    : renamed && { how: 'renamed', manifest: renamed, applier };
+  const whyUnsure = successor
+    ? hasUnknownName(before, successor.manifest) && NAME_UNKNOWN
+    : mayBeUnseen(before, bundles, context) && SIDE_INCOMPLETE;
+  if (whyUnsure)
+    return { gaps: dataLosses(loss).length + loss.gaps.length > 0 ? [unconfirmed(before, whyUnsure)] : [] };
   return {
     evidence: [
       {
@@ -60,15 +74,11 @@ export function isDeleted(before: Manifest, bundles: Pair<Bundle>, context: Cont
   const { object } = before;
   if (bundles.after.by === 'kustomization')
     return (prunes(bundles.before) || prunes(bundles.after)) && !isPruneDisabled(object);
-  if (isKept(object, 'upgrade') || isHook(object) || hasRandomName(before)) return false;
+  if (isKept(object, 'upgrade') || isHook(object)) return false;
   return (
     bundles.after.by === 'helm' ||
     !(isPruneDisabled(object) || isStillWritten(before, bundles.before, context))
   );
-}
-
-function hasRandomName({ randomFields = [] }: Manifest): boolean {
-  return randomFields.some((path) => path.join('.') === 'metadata.name');
 }
 
 /** What was applied by hand has not gone if something else applies it now. A file that a kustomization drops has. */
@@ -89,63 +99,54 @@ function movedTo({ manifest, bundle }: Placed, from: Bundle): Successor {
   return { how, manifest, applier: bundle };
 }
 
-/** The likest new object of the same kind, if most of it is the same. */
-function renamedTo({ object }: Manifest, added: Manifest[], applier: Bundle): Successor | undefined {
-  const [likest] = added
-    .filter((next) => groupKindOf(next.object) === groupKindOf(object))
-    .map((manifest) => ({
-      manifest,
-      changes: countDifferences({ before: object.spec, after: manifest.object.spec }),
-    }))
-    .sort((a, b) => a.changes - b.changes);
-  return likest && likest.changes <= countFields(object.spec) / 2
-    ? { how: 'renamed', manifest: likest.manifest, applier }
-    : undefined;
-}
-
-function countFields(value: unknown): number {
-  if (typeof value !== 'object' || value === null) return 1;
-  return Object.values(value).reduce((sum: number, child) => sum + countFields(child), 0);
-}
-
 function doubtOf(
   { object }: Manifest,
   applier: Bundle,
   successor: Successor | undefined,
-  { sides, scenes }: Context,
+  { sides }: Context,
 ): string | undefined {
   if (!prunes(applier))
     return 'If the Kustomization sees the new revision before prune: false has been applied to it.';
   if (applier.by === 'kustomization' && successor?.how === 'moved')
     return `If the old Kustomization reconciles before the new owner has taken the ${object.kind} over.`;
-  const isBesideFlux =
-    scenes.before.cluster.name === undefined &&
-    sides.before.inventory.clusters.some(
-      ({ name, kustomizations }) => name !== undefined && kustomizations.length > 0,
-    );
+  const isBesideFlux = sides.before.inventory.clusters.some(
+    ({ name, kustomizations }) => name !== undefined && kustomizations.length > 0,
+  );
   return applier.by === 'hand' && isBesideFlux
-    ? 'Only if something applies this file: no Flux Kustomization does.'
+    ? 'Only if something applies this file and prunes: no Flux Kustomization does.'
     : undefined;
 }
 
-/** Whether the object may only have dropped out of sight, with a file or template that the change broke. */
-function mayBeUnseen(before: Manifest, bundles: Pair<Bundle>, { sides, scenes }: Context): boolean {
-  const { chart, isIncomplete, objects } = bundles.after;
-  if (chart) return newGaps({ before: bundles.before.chart?.gaps ?? [], after: chart.gaps }).length > 0;
-  if (
-    !isIncomplete ||
-    newGaps({ before: sides.before.inventory.gaps, after: sides.after.inventory.gaps }).length === 0
-  )
-    return false;
-  const file = fileIn(scenes.before, before);
-  return !objects.some((manifest) => fileIn(scenes.after, manifest) === file);
+function hasUnknownName(before: Manifest, after: Manifest): boolean {
+  const namesOf = ({ object }: Manifest): unknown => [object.metadata.name, object.metadata.namespace];
+  return (
+    identityIn(before) !== identityIn(after) &&
+    [before, after].some((each) => holdsVariable(each, namesOf(each)))
+  );
 }
 
-function unconfirmed(before: Manifest): Gap {
+/** Whether the object may only have dropped out of sight, with a file or template that the change broke or hid. */
+function mayBeUnseen(before: Manifest, bundles: Pair<Bundle>, { sides, scenes }: Context): boolean {
+  const { chart, isIncomplete, objects } = bundles.after;
+  const file = fileIn(scenes.before, before);
+  const gaps = newGaps({ before: sides.before.inventory.gaps, after: sides.after.inventory.gaps });
+  if (chart)
+    return (
+      newGaps({ before: bundles.before.chart?.gaps ?? [], after: chart.gaps }).length > 0 ||
+      gaps.some((gap) => gap.file !== undefined && relative(sides.after.top, gap.file) === file)
+    );
+  return (
+    isIncomplete === true &&
+    gaps.length > 0 &&
+    !objects.some((manifest) => fileIn(scenes.after, manifest) === file)
+  );
+}
+
+function unconfirmed(before: Manifest, { why, help }: typeof SIDE_INCOMPLETE): Gap {
   return {
     code: 'removal-unconfirmed',
-    reason: `${nameOf(before)} is missing from the new side, but part of that side could not be read.`,
-    help: 'Mend what is listed as unchecked on the new side.',
+    reason: `${nameOf(before)} is missing from the new side, but ${why}.`,
+    help,
     subject: refOf(before.object),
     ...before.locate(['kind']),
   };

@@ -97,3 +97,8 @@ export function isEmpty({ bundles, chart }: Scene): boolean {
 export function manifestsOf({ objects, chart }: Bundle): Manifest[] {
   return [...objects, ...(chart?.hooks ?? []), ...(chart?.crds ?? [])];
 }
+
+/** Whether the next revision of its release will have this very object too. */
+export function isLasting({ randomFields = [] }: Manifest): boolean {
+  return !randomFields.some((path) => path.join('.') === 'metadata.name');
+}

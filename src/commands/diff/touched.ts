@@ -1,14 +1,27 @@
 /** Which appliers of a scene the change touches, and so which releases' charts the comparison needs. */
 import { isDeepStrictEqual } from 'node:util';
 import { valueAt } from '../../kube/fields.js';
-import { identityOf } from '../../kube/object.js';
+import { builtInKind } from '../../kube/kinds.js';
+import { groupKindOf, identityOf, idOf, type KubeObject, type Typed } from '../../kube/object.js';
+import { uniqueBy } from '../../model/collections.js';
 import { identityIn } from '../../model/manifest.js';
 import { withDescendants, type Release } from '../../model/release.js';
 import type { Pair } from '../../rules/upgrade/evidence.js';
 import { pairBundles } from './counterparts.js';
 import type { Pairing } from './pairing.js';
 import { manifestsOf, type Bundle, type Scene } from './scenes.js';
-import { hasSameInputs } from './unchanged.js';
+import { hasSameInputs } from './inputs.js';
+
+/** The kinds of the custom resources that both sides have, and that differ. */
+export function changedCustomKinds({ pairs }: Pairing<Scene>): Typed[] {
+  const customIn = ({ bundles }: Scene): KubeObject[] =>
+    bundles.flatMap(manifestsOf).flatMap(({ object }) => (builtInKind(object) ? [] : object));
+  const changed = pairs.flatMap(({ before, after }) => {
+    const old = new Map(customIn(before).map((object) => [idOf(object), object]));
+    return customIn(after).filter((object) => !isDeepStrictEqual(old.get(idOf(object)) ?? object, object));
+  });
+  return uniqueBy(changed, groupKindOf);
+}
 
 /** Those of both sides that differ or go. A release's chart counts by its files, so it need not be rendered. */
 export function touchedBundles(scenes: Pair<Scene>): Bundle[] {
@@ -41,8 +54,8 @@ export function releaseKey({ subject, manifest: { object } }: Release): string {
 }
 
 /**
- * The releases to render beyond the `wanted` ones. Where a scene is touched at all, that includes every chart at hand:
- * a deletion may reach its objects, and its CRDs and StorageClasses decide what the server accepts.
+ * The releases to render beyond the `wanted` ones. In a cluster that is touched at all, that includes every chart at
+ * hand, since its CRDs and StorageClasses decide what the server accepts.
  */
 export function releasesLacking(scenes: Pair<Scene>, wanted: ReadonlySet<string>): Release[] {
   const releasesOf = (bundles: Bundle[]): Release[] => bundles.flatMap(({ release }) => release ?? []);
@@ -50,6 +63,6 @@ export function releasesLacking(scenes: Pair<Scene>, wanted: ReadonlySet<string>
   if (touched.length === 0) return [];
   const all = releasesOf([...scenes.before.bundles, ...scenes.after.bundles]);
   const had = new Set(withDescendants(all.filter((release) => wanted.has(releaseKey(release)))));
-  const atHand = all.filter(({ chartDigest }) => chartDigest !== undefined);
+  const atHand = scenes.after.chart ? [] : all.filter(({ chartDigest }) => chartDigest !== undefined);
   return [...releasesOf(touched), ...atHand].filter((release) => !had.has(release));
 }

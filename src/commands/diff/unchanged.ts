@@ -1,16 +1,12 @@
-/** Telling what the change has not touched, which then needs no download, no render and no unchecked entry. */
+/** Telling the charts that the change has not touched, which then need no render and no unchecked entry. */
 import { isDeepStrictEqual } from 'node:util';
-import { listAt, stringAt, valueAt } from '../../kube/fields.js';
-import type { KubeObject } from '../../kube/object.js';
 import { InputError, MachineError } from '../../model/errors.js';
-import type { Pair } from '../../rules/upgrade/evidence.js';
 import type { Chart } from '../../sources/charts/chart.js';
 import { readWithLocalDependencies } from '../../sources/charts/dependencies.js';
 import { readUserValues } from '../../sources/render-options.js';
 import { ancestorsOf } from '../../sources/root.js';
 import { isChartFolder, scanPaths } from '../../sources/scan.js';
 import { isInside } from '../../tools/files.js';
-import type { Bundle, Scene } from './scenes.js';
 import { counterpartOf, type Side, type Sides } from './sides.js';
 
 /** The new side's charts that would render the same on the old. */
@@ -49,34 +45,6 @@ export async function isInUnchangedChart(file: string, sides: Sides): Promise<bo
   );
   const outermost = charts.at(-1);
   return outermost !== undefined && (await unchangedChart(outermost, sides)) !== undefined;
-}
-
-/** Whether a HelmRelease or Kustomization, its source and its `valuesFrom` are the same on both sides. */
-export function hasSameInputs({ before, after }: Pair<Bundle>, scenes: Pair<Scene>): boolean {
-  return isDeepStrictEqual(inputsOf(before, scenes.before), inputsOf(after, scenes.after));
-}
-
-function inputsOf({ manifest }: Bundle, { cluster, bundles }: Scene): unknown[] {
-  if (!manifest) return [];
-  const known = [...cluster.objects, ...bundles.flatMap(({ chart }) => chart?.objects ?? [])].map(
-    ({ object }) => object,
-  );
-  const referredBy = ({ spec }: KubeObject): KubeObject[] => {
-    const references = [
-      valueAt(spec, 'chartRef'),
-      valueAt(spec, 'sourceRef'),
-      valueAt(spec, 'chart', 'spec', 'sourceRef'),
-      ...listAt(spec, 'valuesFrom'),
-    ];
-    const isReferred = ({ kind, metadata }: KubeObject): boolean =>
-      references.some((ref) => stringAt(ref, 'name') === metadata.name && stringAt(ref, 'kind') === kind);
-    return known.filter(isReferred);
-  };
-  const direct = referredBy(manifest.object);
-  // A HelmChart refers to a source in turn.
-  return [manifest.object, ...direct, ...direct.flatMap(referredBy)].map(
-    ({ spec, data, stringData, binaryData }) => [spec, data, stringData, binaryData],
-  );
 }
 
 export function mentions({ files }: Chart, word: string): boolean {

@@ -21,6 +21,7 @@ import { assumptionsOf, type Context } from './context.js';
 import type { Observations } from './outcome.js';
 import type { Bundle } from './scenes.js';
 import { concealedAmong } from './secrets.js';
+import { isOfUnknownValue, unknownValueGaps } from './unknown-values.js';
 
 export async function compareObject(
   pair: Pair,
@@ -30,13 +31,16 @@ export async function compareObject(
   const { before, after } = pair;
   if (isDeepStrictEqual(before.object, after.object) || !isUpdatedInPlace(pair, bundles.after)) return {};
   const update = { before: before.object, after: after.object, cluster: context.definitions };
-  const refused = refusedChanges(update).filter((change) => !isRandom(change, pair));
+  const changes = refusedChanges(update).filter((change) => !isRandom(change, pair));
+  const unknown = changes.filter((change) => isOfUnknownValue(change, pair));
+  const refused = changes.filter((change) => !unknown.includes(change));
   const assumptions = assumptionsOf([bundles.before, bundles.after], [before, after]);
   return {
     evidence: [
       ...(refused.length > 0 ? [await refusalEvidence(pair, refused, bundles, assumptions, context)] : []),
       ...scaleDownEvidence(pair, assumptions),
     ],
+    gaps: refused.length > 0 ? [] : unknownValueGaps(unknown, pair),
     assumptions: growsInUnknownClass(update)
       ? [`${nameOf(after)} can grow: its StorageClass, which is not in the input, allows volume expansion.`]
       : [],

@@ -1,4 +1,4 @@
-import { valueAt, type FieldPath, type Mapping } from '../fields.js';
+import { valueAt, type FieldPath } from '../fields.js';
 import type { KubeObject } from '../object.js';
 import type { Difference } from './differences.js';
 import { storedDifferences } from './stored-form.js';
@@ -56,8 +56,4 @@ export function immutable(name: string, options: FieldOptions = {}): ImmutableFi
 
 export function specOf(object: KubeObject, ...path: FieldPath): unknown {
   return valueAt(object, 'spec', ...path);
-}
-
-export function without(mapping: Mapping, keys: readonly string[]): Mapping {
-  return Object.fromEntries(Object.entries(mapping).filter(([key]) => !keys.includes(key)));
 }

@@ -1,7 +1,7 @@
-import { mappingAt, stringAt, type Mapping } from '../fields.js';
+import { mappingAt, stringAt, without, type Mapping } from '../fields.js';
 import { annotationsOf, groupKindOf, type KubeObject } from '../object.js';
 import { compareQuantities } from '../quantity.js';
-import { immutable, specOf, without, type ImmutableField, type RefusedChange, type Update } from './field.js';
+import { immutable, specOf, type ImmutableField, type RefusedChange, type Update } from './field.js';
 import { storedDifferences } from './stored-form.js';
 
 const SIZE = ['spec', 'resources', 'requests', 'storage'];

@@ -1,7 +1,7 @@
-import { formatPath, listAt, mappingAt, type Mapping } from '../fields.js';
+import { formatPath, listAt, mappingAt, without, type Mapping } from '../fields.js';
 import type { KubeObject } from '../object.js';
 import { differences } from './differences.js';
-import { immutable, IS_IMMUTABLE, specOf, without, type ImmutableField, type Update } from './field.js';
+import { immutable, IS_IMMUTABLE, specOf, type ImmutableField, type Update } from './field.js';
 import { storedDifferences } from './stored-form.js';
 
 export const SELECTOR = immutable('spec.selector');

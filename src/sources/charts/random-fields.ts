@@ -1,27 +1,37 @@
 import { isDeepStrictEqual } from 'node:util';
 import { valueAt, type FieldPath } from '../../kube/fields.js';
+import { idOf, type KubeObject } from '../../kube/object.js';
 import { groupBy } from '../../model/collections.js';
 import { goActions } from '../../model/go-actions.js';
+import { leavesOf } from '../../model/values.js';
+import type { Rendering } from '../reveal/persist.js';
 import type { Chart } from './chart.js';
 import { textOf } from './file.js';
-import type { Render } from './workbench.js';
 import type { Document } from './output.js';
-import { leavesOf } from '../../model/values.js';
+import type { Render } from './workbench.js';
 
-const STRING_OR_NOW = /"(?:[^"\\]|\\.)*"|`[^`]*`|(?<![\w.$])now\b/g;
-const LONG_AGO = '(now | dateModify "-12345h43m21s")';
+const STRING_OR_FLEETING =
+  /"(?:[^"\\]|\\.)*"|`[^`]*`|(?<![\w.$])(?:now|[\w.$]*\.Release\.(?:Revision|IsInstall)|not +[\w.$]*\.Release\.IsUpgrade)\b/g;
 
-/** Two renders within one second would agree on the time, and hide that it is no constant. */
+/** A bare `IsUpgrade` stays false: many charts then fail for want of what `lookup` would find. */
+function later(expression: string): string {
+  if (expression === 'now') return '(now | dateModify "12345h43m21s")';
+  if (expression.endsWith('Revision')) return `(add1 ${expression})`;
+  return /["`]$/.test(expression) ? expression : 'false';
+}
+
+/** A plain second render would agree with the first on the time and the revision, and hide that they are no constants. */
 export function atAnotherTime(chart: Chart, render: Render): Render {
   const shifted = (template: string): string =>
-    goActions(template).reduceRight((text, { start, end }) => {
-      const action = text
-        .slice(start, end)
-        .replace(STRING_OR_NOW, (word) => (word === 'now' ? LONG_AGO : word));
-      return text.slice(0, start) + action + text.slice(end);
-    }, template);
+    goActions(template).reduceRight(
+      (text, { start, end }) =>
+        text.slice(0, start) + text.slice(start, end).replace(STRING_OR_FLEETING, later) + text.slice(end),
+      template,
+    );
   const timed = [...chart.files.values()].filter(
-    (file) => file.name.includes('templates/') && file.read().includes('now'),
+    (file) =>
+      file.name.includes('templates/') &&
+      ['now', '.Release.Revision', '.Release.Is'].some((word) => file.read().includes(word)),
   );
   return (request, edits = new Map()) =>
     render(
@@ -33,19 +43,26 @@ export function atAnotherTime(chart: Chart, render: Render): Render {
     );
 }
 
-/** The documents, each with the fields that a second render with the same input printed otherwise. */
-export function withRandomFields(documents: Document[], again: Document[]): Document[] {
-  const others = groupBy(again, ({ template }) => template);
-  return documents.map((document) => {
-    const other = others.get(document.template)?.shift();
-    const differences = (object: unknown, index: number): FieldPath[] =>
-      leavesOf(object)
-        .filter(
-          ([path, value]) => !isDeepStrictEqual(value ?? undefined, valueAt(other?.objects[index], ...path)),
-        )
-        .map(([path]) => path);
-    return !other || other.text === document.text
-      ? document
-      : { ...document, randomFields: document.objects.map(differences) };
-  });
+/**
+ * The documents, each with the fields that a second render printed otherwise. An object that the second render lacks
+ * under this name counts as having a random one.
+ */
+export function withRandomFields(documents: Document[], again: Rendering): Document[] {
+  const failed = new Set(again.leftOut.map(({ trace }) => trace[0]?.template));
+  const others = groupBy(
+    again.documents.flatMap(({ objects }) => objects),
+    idOf,
+  );
+  const randomIn = (object: KubeObject): FieldPath[] => {
+    const other = others.get(idOf(object))?.shift();
+    if (!other) return [['metadata', 'name']];
+    return isDeepStrictEqual(object, other)
+      ? []
+      : leavesOf(object)
+          .filter(([path, value]) => !isDeepStrictEqual(value ?? undefined, valueAt(other, ...path)))
+          .map(([path]) => path);
+  };
+  return documents.map((document) =>
+    failed.has(document.template) ? document : { ...document, randomFields: document.objects.map(randomIn) },
+  );
 }

@@ -62,7 +62,7 @@ export async function renderChart(chart: Chart, order: Order, context: Context):
     free: [...order.free, ...(options.kubeVersion === undefined && !needs.exact ? [['Capabilities']] : [])],
   };
   const settings = {
-    keepsSchemas: needs.charts === 'all' || order.keepsSchemas === true,
+    keepsSchemas: order.keepsSchemas === true || needs.wantsSchemas?.(chart, survey.name) === true,
     repairs: !needs.exact,
     rendersTwice: survey.isRandom && needs.marksRandomFields === true,
   };
@@ -92,7 +92,9 @@ async function deliver(
   survey: Survey,
 ): Promise<Delivery> {
   const { chart, premises } = job;
-  const found = order.reveals ? await reveal(job, order.starts) : await renderAsGiven(job, order, survey);
+  const found = order.reveals
+    ? await renderRevealing(job, order, survey)
+    : await renderAsGiven(job, order, survey);
   const hide = (failure: Failure): Failure => ({
     ...failure,
     message: failure.isFinal
@@ -105,9 +107,7 @@ async function deliver(
       ? await persist({ ...job, render: atAnotherTime(chart, job.render) }, rendering.assumed)
       : undefined;
     const documents =
-      again && 'documents' in again
-        ? withRandomFields(rendering.documents, again.documents)
-        : rendering.documents;
+      again && 'documents' in again ? withRandomFields(rendering.documents, again) : rendering.documents;
     renderings.push({ ...rendering, documents, leftOut: rendering.leftOut.map(hide) });
   }
   const [{ name, metadata }] = partsOf(chart);
@@ -123,6 +123,15 @@ async function deliver(
     failure: found.failure && hide(found.failure),
     missed: survey.lacksDependency ? missedDependencies(job) : [],
   };
+}
+
+async function renderRevealing(job: Job, { starts, watched }: Order, survey: Survey): Promise<Revealed> {
+  const found = await reveal(job, starts);
+  const [first] = found.renderings;
+  const hasQuestions = first && survey.asksCluster && watched.length > 0;
+  return hasQuestions
+    ? { ...found, unseen: [...found.unseen, ...unanswered(job, first, watched, [])] }
+    : found;
 }
 
 async function renderAsGiven(

@@ -33,7 +33,9 @@ export async function renderRelease(
   const { exact, mayHoldData } = context.needs;
   const unsure = exact ? [] : unknown;
   const unknownPaths = unsure.map(({ path }) => ['Values', ...path]);
-  const { kinds } = await surveyOf(chart, context.run.memo);
+  const { kinds, name: chartName } = await surveyOf(chart, context.run.memo);
+  // A comparison learns only later which releases it wants, and would otherwise render them twice.
+  const watchesData = isWanted || context.needs.charts === 'all';
   const order: Order = {
     releaseName: release.releaseName,
     namespace: release.targetNamespace,
@@ -41,12 +43,12 @@ export async function renderRelease(
     set: [],
     free: lineage.isProvisional ? [['Values']] : unknownPaths,
     doubtful: lineage.isProvisional ? [['Release'], ['Values']] : [],
-    starts: [context.assumedBefore(identityOf(release.subject))[0] ?? NOTHING_ASSUMED],
+    starts: [context.assumedBefore(`${identityOf(release.subject)} ${chartName}`)[0] ?? NOTHING_ASSUMED],
     reveals: false,
     // A patch may reach into one.
     keepsSchemas: listAt(release.manifest.object, 'spec', 'postRenderers').length > 0,
     unknown: unknownPaths,
-    watched: [...RELEASES_AND_HOOKS, ...kinds.filter((kind) => isWanted && mayHoldData?.(kind))],
+    watched: [...RELEASES_AND_HOOKS, ...kinds.filter((kind) => watchesData && mayHoldData?.(kind))],
     holdsSecrets: holdsSecrets || lineage.holdsSecrets,
   };
 
