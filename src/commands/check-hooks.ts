@@ -4,7 +4,7 @@ import { InputError } from '../model/errors.js';
 import type { Gap } from '../model/finding.js';
 import type { HookMatrix } from '../model/hook-matrix.js';
 import { allReleases, type ClusterInventory } from '../model/inventory.js';
-import type { ReportOptions } from '../model/options.js';
+import { pathsOf, type ReportOptions } from '../model/options.js';
 import type { RenderedChart } from '../model/release.js';
 import type { Report } from '../model/report.js';
 import { didYouMean, listed } from '../model/words.js';
@@ -41,7 +41,7 @@ export async function checkHooks(options: CheckHooksOptions = {}): Promise<Repor
   });
   if (options.hook !== undefined && hooks.length === 0) throw noSuchHook(options.hook, unique(names));
   const releases = inventory.clusters.flatMap(allReleases);
-  const paths = (options.paths?.length ? options.paths : ['.']).map((path) => resolve(run.cwd, path));
+  const paths = pathsOf(options).map((path) => resolve(run.cwd, path));
   const unseen =
     options.hook === undefined
       ? [...inventory.gaps, ...inventory.clusters.flatMap((cluster) => unseenCharts(cluster, paths))]

@@ -11,7 +11,7 @@ import { InputError } from '../model/errors.js';
 import type { FixResult } from '../model/fix.js';
 import type { ReportOptions } from '../model/options.js';
 import type { Report } from '../model/report.js';
-import type { Memo } from '../model/run.js';
+import { remembering } from '../sources/create-context.js';
 import { refuseIfEmpty } from '../sources/empty.js';
 import { withScratch } from '../tools/scratch.js';
 import { examine, type Examination } from './audit.js';
@@ -39,7 +39,8 @@ export interface FixOptions extends Omit<ReportOptions, 'stdin' | 'updateBaselin
 export async function fix(options: FixOptions = {}): Promise<FixResult> {
   const preferences = checkedPreferences(options);
   const started = await startRun(options);
-  const run = options.cache === false ? { ...started, memo: memoInMemory() } : started;
+  // Without the cache, a proof still need not render again what no edit touched.
+  const run = options.cache === false ? { ...started, memo: remembering(started.memo) } : started;
   const examination = await examine(options, run);
   refuseIfEmpty(examination.inventory, options.paths);
   const { root } = examination.inventory;
@@ -101,17 +102,6 @@ function checkedPreferences({ paths, rules = [], retryInterval, unsafe = false }
     );
   }
   return { retryInterval, unsafe };
-}
-
-/** Without the cache, a proof still need not render again what no edit touched. */
-function memoInMemory(): Memo {
-  const results = new Map<string, Promise<unknown>>();
-  return <Result>(key: unknown, compute: () => Promise<Result>) => {
-    const name = JSON.stringify(key);
-    const result = (results.get(name) as Promise<Result> | undefined) ?? compute();
-    results.set(name, result);
-    return result;
-  };
 }
 
 function plannerFor(

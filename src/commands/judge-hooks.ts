@@ -5,7 +5,6 @@ import type { Gap } from '../model/finding.js';
 import type { HookMatrix } from '../model/hook-matrix.js';
 import type { Inventory } from '../model/inventory.js';
 import type { Manifest } from '../model/manifest.js';
-
 import type { RenderedChart } from '../model/release.js';
 import type { Run } from '../model/run.js';
 import { hookGaps } from '../rules/hook/gaps.js';

@@ -6,13 +6,16 @@ import type { Target } from '../model/finding.js';
 import type { Location, Manifest } from '../model/manifest.js';
 import type { RenderedChart } from '../model/release.js';
 import type { Run } from '../model/run.js';
+import type { Deletion } from './examination.js';
 import type { Source } from './pod.js';
 import { settingOf } from './setting.js';
 import type { Site } from './shell/site.js';
 
+export const SAY_WHAT_IT_DELETES = 'Say what the hook deletes under `hooks` in holdfast.yaml.';
+
 export interface HookEffect {
   /** A target is a name, or the selector or pattern that the script used. */
-  deletions: { target: Target; command: string; location?: Location }[];
+  deletions: (Omit<Deletion, 'call'> & { location?: Location })[];
   assumptions: string[];
   /** Why some or all of the hook could not be run. Then `deletions` is a lower bound. */
   opaque?: string;
@@ -36,9 +39,8 @@ export async function hookEffect(
     : await run.memo(['hook effect', setting], async () =>
         (await load()).findEffect(hook, setting, run.signal),
       );
-  const deletions = effect.deletions.map(({ target, call }) => ({
-    target,
-    command: call.command,
+  const deletions = effect.deletions.map(({ call, ...deletion }) => ({
+    ...deletion,
     location: locateSite(call.site, hook, sources),
   }));
   const { assumptions, obstacle, asked } = effect;
@@ -46,10 +48,7 @@ export async function hookEffect(
   if (!described) return { deletions, assumptions, asked, opaque: obstacle && `it ${obstacle.reason}.` };
   const location = locateSite(obstacle?.site, hook, sources);
   return {
-    deletions: [
-      ...deletions,
-      ...described.map((target) => ({ target, command: 'as the config says', location })),
-    ],
+    deletions: [...deletions, ...described.map((target) => ({ target, location }))],
     asked,
     assumptions: [...assumptions, `The hook ${hook.object.metadata.name} deletes what the config says.`],
   };

@@ -18,6 +18,8 @@ export interface CallRef {
 export interface Deletion {
   target: Target;
   call: CallRef;
+  /** Not in the clean run, but in one that finds other things in the cluster. */
+  isOtherBranch?: boolean;
 }
 
 /** What a run with nothing going wrong deletes. */

@@ -1,6 +1,7 @@
-import { listAt, type FieldPath } from '../kube/fields.js';
-import { builtInKind } from '../kube/kinds.js';
+import type { FieldPath } from '../kube/fields.js';
+import { builtInKind, isStatefulSet } from '../kube/kinds.js';
 import { groupKindOf, type KubeObject, type Typed } from '../kube/object.js';
+import { claimTemplateNames } from '../kube/stateful-set.js';
 import { groupBy } from '../model/collections.js';
 import type { Config } from '../model/config.js';
 import type { Target } from '../model/finding.js';
@@ -87,7 +88,5 @@ export function withKnownSpelling(target: Target, config: Pick<Config, 'kinds'>)
 }
 
 function isClaimlessStatefulSet(object: KubeObject): boolean {
-  return (
-    groupKindOf(object) === 'StatefulSet.apps' && listAt(object, 'spec', 'volumeClaimTemplates').length === 0
-  );
+  return isStatefulSet(object) && claimTemplateNames(object).length === 0;
 }

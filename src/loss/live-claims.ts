@@ -7,38 +7,27 @@ import {
   refOf,
   type KubeObject,
   type ObjectRef,
+  type Typed,
 } from '../kube/object.js';
-import { groupBy } from '../model/collections.js';
+import { groupBy, rememberedWeakly } from '../model/collections.js';
 import type { Target } from '../model/finding.js';
 
-interface LiveIndex {
-  byIdentity: Map<string, KubeObject>;
-  claimsByNamespace: Map<string | undefined, KubeObject[]>;
-  byOwner: Map<string, { dependent: KubeObject }[]>;
-}
-
 // One cluster's objects are asked about once for each object of each release.
-const indexes = new WeakMap<readonly KubeObject[], LiveIndex>();
-
-function indexOf(live: readonly KubeObject[]): LiveIndex {
-  const index = indexes.get(live) ?? {
-    byIdentity: new Map(live.map((object) => [idOf(object), object])),
-    claimsByNamespace: groupBy(live.filter(isClaim), (claim) => claim.metadata.namespace),
-    byOwner: groupBy(
-      live.flatMap((dependent) => ownersOf(dependent).map((owner) => ({ owner, dependent }))),
-      ({ owner }) => identityOf(owner),
-    ),
-  };
-  indexes.set(live, index);
-  return index;
-}
+const indexOf = rememberedWeakly((live: readonly KubeObject[]) => ({
+  byIdentity: new Map(live.map((object) => [idOf(object), object])),
+  claimsByNamespace: groupBy(live.filter(isClaim), (claim) => claim.metadata.namespace),
+  byOwner: groupBy(
+    live.flatMap((dependent) => ownersOf(dependent).map((owner) => ({ owner, dependent }))),
+    ({ owner }) => identityOf(owner),
+  ),
+}));
 
 export function liveObject(live: readonly KubeObject[], identity: string): KubeObject | undefined {
   return indexOf(live).byIdentity.get(identity);
 }
 
-function isClaim(object: KubeObject): boolean {
-  return groupKindOf(object) === 'PersistentVolumeClaim';
+export function isClaim(typed: Typed): boolean {
+  return groupKindOf(typed) === 'PersistentVolumeClaim';
 }
 
 /** An owner reference names no namespace: the owner is in the dependent's, or is cluster-wide. Both are given. */

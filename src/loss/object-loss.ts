@@ -1,6 +1,7 @@
-import { formatPath, listAt, numberAt, stringAt } from '../kube/fields.js';
-import { kindDefinedBy } from '../kube/kinds.js';
+import { formatPath } from '../kube/fields.js';
+import { isStatefulSet, kindDefinedBy } from '../kube/kinds.js';
 import { describeObject, groupKindOf, idOf, refOf, type KubeObject } from '../kube/object.js';
+import { claimsOf } from '../kube/stateful-set.js';
 import { describeTarget, link, type ChainLink, type Target } from '../model/finding.js';
 import type { Loss, LossReport } from '../model/loss.js';
 import type { Manifest } from '../model/manifest.js';
@@ -9,9 +10,6 @@ import { holdingOf, type Holding } from './holdings.js';
 import { claimDetail, liveClaimsLostWith } from './live-claims.js';
 import { contentsUnknown, NO_LOSS, through, unknownLoss } from './report.js';
 import type { Deletion, LossScope } from './scope.js';
-
-/** More claims than anyone reads; `replicas` comes from the input. */
-const MOST_CLAIMS_NAMED = 100;
 
 const SAY_WHAT_IT_HOLDS = 'Say what the kind holds under `kinds` in holdfast.yaml.';
 
@@ -66,35 +64,9 @@ function lossOfUnknownKind({ object, locate }: Manifest, { field }: Holding, del
 }
 
 function targetsOf(object: KubeObject, scope: LossScope, liveClaims: Target[]): Target[] {
-  if (groupKindOf(object) === 'StatefulSet.apps') return liveClaims.length > 0 ? [] : claimsOf(object);
+  if (isStatefulSet(object)) return liveClaims.length > 0 ? [] : claimsOf(object);
   const detail = claimDetail(object, scope.live ?? []);
   return [{ ...refOf(object), ...(detail && { detail }) }];
-}
-
-/** The claims that a StatefulSet's controller makes for these ordinals: by default, for all of its replicas. */
-export function claimsOf(
-  statefulSet: KubeObject,
-  from = 0,
-  to = Math.max(1, replicasOf(statefulSet)),
-): Target[] {
-  const { name, namespace } = statefulSet.metadata;
-  const start = (numberAt(statefulSet, 'spec', 'ordinals', 'start') ?? 0) + from;
-  const ordinals = Array.from(
-    { length: Math.min(to - from, MOST_CLAIMS_NAMED) },
-    (_, index) => start + index,
-  );
-  return listAt(statefulSet, 'spec', 'volumeClaimTemplates').flatMap((template) =>
-    ordinals.map((ordinal) => ({
-      apiVersion: 'v1',
-      kind: 'PersistentVolumeClaim',
-      name: `${stringAt(template, 'metadata', 'name') ?? ''}-${name}-${ordinal}`,
-      ...(namespace && { namespace }),
-    })),
-  );
-}
-
-function replicasOf(statefulSet: KubeObject): number {
-  return numberAt(statefulSet, 'spec', 'replicas') ?? 1;
 }
 
 /** Links to the objects that go too, though they exist apart from whatever is being deleted. */

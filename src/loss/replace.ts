@@ -1,5 +1,6 @@
-import { listAt, mappingAt, numberAt, stringAt } from '../kube/fields.js';
+import { mappingAt } from '../kube/fields.js';
 import { groupKindOf, type KubeObject } from '../kube/object.js';
+import { claimsScaledAway, claimTemplateNames, ordinalsOf } from '../kube/stateful-set.js';
 import type { Config } from '../model/config.js';
 import { listed } from '../model/words.js';
 import { holdingOf, someOfKindHold } from './holdings.js';
@@ -35,11 +36,6 @@ function droppedKeys(before: KubeObject, after: KubeObject): string[] {
   return [`The new ${after.kind} lacks the ${dropped.length > 1 ? 'keys' : 'key'} ${listed(dropped, 5)}.`];
 }
 
-function claimTemplateNames(statefulSet: KubeObject): string[] {
-  const templates = listAt(statefulSet, 'spec', 'volumeClaimTemplates');
-  return templates.flatMap((template) => stringAt(template, 'metadata', 'name') ?? []);
-}
-
 function strandedClaims(before: KubeObject, after: KubeObject): string[] {
   const kept = claimTemplateNames(after);
   return claimTemplateNames(before)
@@ -52,18 +48,11 @@ function strandedClaims(before: KubeObject, after: KubeObject): string[] {
 
 /** The claims that a StatefulSet's controller deletes as it goes from `before` to `after`, as a sentence or none. */
 export function scaleDownLosses(before: KubeObject, after: KubeObject): string[] {
-  const policy = stringAt(after, 'spec', 'persistentVolumeClaimRetentionPolicy', 'whenScaled');
-  if (policy !== 'Delete' || claimTemplateNames(before).length === 0) return [];
+  if (claimsScaledAway(before, after).length === 0) return [];
   const [old, next] = [ordinalsOf(before), ordinalsOf(after)];
   const kept = Math.max(0, Math.min(old.end, next.end) - Math.max(old.start, next.start));
   const total = old.end - old.start;
-  if (kept === total) return [];
   return [
     `It scales away ${total - kept} of its ${total} pods, and whenScaled: Delete deletes their claims.`,
   ];
-}
-
-export function ordinalsOf(statefulSet: KubeObject): { start: number; end: number } {
-  const start = numberAt(statefulSet, 'spec', 'ordinals', 'start') ?? 0;
-  return { start, end: start + (numberAt(statefulSet, 'spec', 'replicas') ?? 1) };
 }

@@ -51,3 +51,8 @@ export interface ReportOptions extends SourceOptions {
   /** Write everything found to the baseline file first. */
   updateBaseline?: boolean;
 }
+
+/** With no path, a command reads the working directory. */
+export function pathsOf({ paths }: { paths?: string[] }): string[] {
+  return paths?.length ? paths : ['.'];
+}

@@ -9,7 +9,7 @@ import {
   type Inventory,
 } from '../model/inventory.js';
 import { inMiB, LIMITS } from '../model/limits.js';
-import type { SourceOptions } from '../model/options.js';
+import { pathsOf, type SourceOptions } from '../model/options.js';
 import type { Run } from '../model/run.js';
 import { decodeText } from '../tools/files.js';
 import { renderAlone } from './alone.js';
@@ -32,7 +32,7 @@ const STDIN = '-';
 /** Finds the releases and charts under the given paths, and renders what the command needs of them. */
 export async function loadInventory(options: SourceOptions, run: Run, needs: Needs): Promise<Inventory> {
   refuseBadRenderOptions(options);
-  const given = options.paths?.length ? options.paths : ['.'];
+  const given = pathsOf(options);
   const paths = unique(given.filter((path) => path !== STDIN).map((path) => existingPath(path, run.cwd)));
   const root = needs.root ?? rootOf(paths, run.cwd);
   const scan = scanPaths(paths, root, run.config);

@@ -67,6 +67,11 @@ describe('a target is what the script asked for', () => {
       'say() { echo "$(date) $*"; }; warn() { say "$@" >&2; }; kubectl get ns apps || true; kubectl delete pvc a || warn delete pvc a; [ a = a ] || warn delete b',
       [`${PVC} apps/a`],
     ],
+    [
+      'what either branch deletes',
+      'if kubectl get cm purge; then kubectl delete pvc old; else kubectl delete secret a b; fi',
+      ['Secret apps/a', 'Secret apps/b', `${PVC} apps/old`],
+    ],
     ['no more than a dry run', 'kubectl delete pvc a --dry-run=client', []],
     ['nothing that it only prints', 'echo kubectl delete pvc a # kubectl delete pvc b', []],
     ['nothing in a branch that its values rule out', 'if [ off = on ]; then kubectl delete pvc a; fi', []],
@@ -92,6 +97,23 @@ describe('a target is what the script asked for', () => {
   ])('is unknown where a delete hangs on the variables of %j', async (container) => {
     const script = 'if [ "$PURGE" = true ]; then kubectl delete pvc --all; fi';
     expect((await effectOf([job(script, { container })])).opaque).toMatch(/a delete that no run reached/);
+  });
+
+  it.each([
+    'kubectl api-resources -o name | grep example.com | xargs -r -n1 kubectl delete --all',
+    'if [ "$(kubectl get cm s -o name | md5sum)" = 0a ]; then helm uninstall other; fi',
+  ])('is unknown where nothing made up gets to it: %s', async (script) => {
+    expect((await effectOf([job(script)])).opaque).toMatch(/a delete that no run reached/);
+  });
+
+  it.each([
+    ['Delete', [`${PVC} apps/data-db-1`]],
+    ['Retain', []],
+  ])('is what a scale-down takes under whenScaled: %s', async (whenScaled, expected) => {
+    const database = statefulSet();
+    database.spec.persistentVolumeClaimRetentionPolicy = { whenScaled };
+    const hook = job('kubectl scale sts db --replicas=1', { event: 'pre-delete' });
+    expect(await deletedBy([hook, database])).toEqual(expected);
   });
 
   it("takes a bare kind's group from the chart's role", async () => {
@@ -244,7 +266,7 @@ it('runs against live objects alone, and names them', async () => {
   const hook = job('kubectl delete pvc -l app=db; kubectl delete secret absent; kubectl delete things --all');
   const { deletions, asked } = await effectOf([hook], { live, kinds: BUILT_IN_KINDS });
   expect(deletions.map(({ target }) => describeTarget(target))).toEqual([`${PVC} apps/mine`]);
-  expect(asked.map(({ kind }) => kind)).toEqual([PVC, 'Secret']);
+  expect(asked.map(({ kind }) => kind)).toEqual([PVC, 'Secret', 'Thing']);
 });
 
 it("does not take a Secret's variable for unset among live objects", async () => {

@@ -120,7 +120,7 @@ describe.concurrent('what an uninstall takes', () => {
       'unchecked contents-unknown',
     ],
     ['nothing with an Application that does not', [application([])], PROGRESS],
-    ...['applications.argoproj.io', 'appset', 'kustomization'].map((kind) => [
+    ...['applications.argoproj.io', 'appset', 'kustomization', 'kafkas.kafka.strimzi.io'].map((kind) => [
       `who knows what, with a hook that deletes any ${kind}`,
       [cleanup(`kubectl delete ${kind} --all`)],
       'unchecked contents-unknown',

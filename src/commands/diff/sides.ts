@@ -2,7 +2,7 @@
 import { existsSync, statSync } from 'node:fs';
 import { basename, join, relative, resolve } from 'node:path';
 import { InputError } from '../../model/errors.js';
-import type { SourceOptions } from '../../model/options.js';
+import { pathsOf, type SourceOptions } from '../../model/options.js';
 import type { Run } from '../../model/run.js';
 import type { Pair } from '../../rules/upgrade/evidence.js';
 import { remembering } from '../../sources/create-context.js';
@@ -74,7 +74,7 @@ async function twoPaths(options: SourceOptions): Promise<Sides> {
 }
 
 async function twoRevisions(options: SourceOptions, base: string, scratch: string): Promise<Sides> {
-  const given = options.paths?.length ? options.paths : ['.'];
+  const given = pathsOf(options);
   if (given.includes('-')) throw new InputError('standard input has no earlier revision for --base.');
   const run = await sharedRun(options);
   const paths = given.map((path) => realOrGone(resolve(run.cwd, path)));

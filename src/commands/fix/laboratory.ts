@@ -9,6 +9,7 @@ import { hookEffect } from '../../hooks/effect.js';
 import { deleteEventOf } from '../../kube/helm-annotations.js';
 import type { Config } from '../../model/config.js';
 import { describeTarget } from '../../model/finding.js';
+import { pathsOf } from '../../model/options.js';
 import { chartOf } from '../../model/release.js';
 import type { Report } from '../../model/report.js';
 import { existingPath } from '../../sources/scan.js';
@@ -40,7 +41,7 @@ export function editedFiles(repairs: readonly Repair[], files: SourceFiles): Map
 
 export function laboratoryIn(scratch: string, { examination, options, files }: Original): CopyLaboratory {
   const { run, inventory } = examination;
-  const paths = (options.paths?.length ? options.paths : ['.']).map((path) => existingPath(path, run.cwd));
+  const paths = pathsOf(options).map((path) => existingPath(path, run.cwd));
   const values = (options.values ?? []).map((file) => resolve(run.cwd, file));
   const { pathInCopy, originalPath } = copyTree(
     inventory.root,

@@ -40,16 +40,10 @@ interface Request {
 export function planScript(faults: [Fault, ...Fault[]], hook: ExaminedHook, planner: Planner): Outcome {
   const requests = SCRIPT_RULES.filter(({ rule }) => faults.some((fault) => fault.rule === rule)).flatMap(
     ({ problem, aim }) =>
-      sightings(hook.rows, problem).flatMap(
-        ([
-          {
-            problem: { call },
-          },
-        ]) => {
-          const location = call?.site && hook.locate(call.site);
-          return location ? { aim, location } : [];
-        },
-      ),
+      sightings(hook.rows, problem).flatMap(([{ call }]) => {
+        const location = call?.site && hook.locate(call.site);
+        return location ? { aim, location } : [];
+      }),
   );
   const advice = {
     advice: 'Count failures, name each, try everything, and exit once at the end:',

@@ -27,6 +27,8 @@ export interface Change {
   how: 'deleted' | 'modified';
   /** As it was before. */
   object: KubeObject;
+  /** As a modification left it. */
+  after?: KubeObject;
   query: Query;
 }
 

@@ -104,7 +104,7 @@ export class Session {
   store(query: Query, before: KubeObject | undefined, after: KubeObject, outcome: string): void {
     if (!this.isDryRun) {
       this.cluster.put(after);
-      if (before) this.call.changes.push({ how: 'modified', object: before, query });
+      if (before) this.call.changes.push({ how: 'modified', object: before, after, query });
     }
     this.report(query.kind, after, `${singularName(query.kind)}/${after.metadata.name} ${outcome}`);
   }

@@ -2,9 +2,10 @@
  * What a hook does when nothing goes wrong, and how much of it that run shows.
  * Loading this file loads the shell, which is slow: import it only when the cache has no answer.
  */
+import { claimsScaledAway } from '../../kube/stateful-set.js';
 import { uniqueBy } from '../../model/collections.js';
 import type { Manifest } from '../../model/manifest.js';
-import type { Effect } from '../examination.js';
+import type { Deletion, Effect } from '../examination.js';
 import { startingCluster, type LiveCluster } from '../fake-cluster/start.js';
 import { isWrite } from '../kubectl/call.js';
 import type { Pod } from '../pod.js';
@@ -39,7 +40,16 @@ export async function findEffect(hook: Manifest, setting: Setting, signal?: Abor
   const { sandbox, discovery } = await seed(setting, signal);
   const obstacle = obstacleOf(discovery.clean) ?? (await unrunPart(sandbox, discovery));
   awaitingMatrix.set(hook, { sandbox, discovery });
-  return effectOf(new Baseline(discovery), sandbox, obstacle);
+  const effect = effectOf(new Baseline(discovery), sandbox, obstacle);
+  return { ...effect, deletions: [...effect.deletions, ...deletionsOfOtherBranches(discovery)] };
+}
+
+function deletionsOfOtherBranches({ cluster, otherBranches }: Discovery): Deletion[] {
+  return [...otherBranches].flatMap(([site, { seeds, run }]) =>
+    deletionsOf(new Baseline({ cluster, seeds, clean: run }))
+      .filter(({ call }) => encodeSite(call.site) === site)
+      .map((deletion) => ({ ...deletion, isOtherBranch: true })),
+  );
 }
 
 /** Nothing is made up here, so a script that fails has shown all that it would do. */
@@ -117,11 +127,9 @@ async function unreachedDelete(sandbox: Sandbox, discovery: Discovery): Promise<
 }
 
 export function effectOf(baseline: Baseline, sandbox: Sandbox, obstacle: Obstacle | undefined): Effect {
-  const goals = baseline.goals.filter(({ how }) => how === 'deleted');
-  const deletions = goals.map(({ target, call }) => ({ target, call: baseline.refTo(call) }));
-  const isForeign = goals.some(({ call }) => call.isForeign);
+  const isForeign = baseline.goals.some(({ how, call }) => how === 'deleted' && call.isForeign);
   return {
-    deletions: uniqueBy(deletions, ({ target, call }) => JSON.stringify([target, call.site])),
+    deletions: deletionsOf(baseline),
     assumptions: [
       ...(isForeign
         ? ['The credentials that the hook gives kubectl work. They may be for another cluster.']
@@ -130,4 +138,12 @@ export function effectOf(baseline: Baseline, sandbox: Sandbox, obstacle: Obstacl
     ],
     obstacle,
   };
+}
+
+function deletionsOf(baseline: Baseline): Deletion[] {
+  const deletions = baseline.goals.flatMap(({ how, object, after, target, call }) => {
+    const targets = how === 'deleted' ? [target] : after ? claimsScaledAway(object, after) : [];
+    return targets.map((each) => ({ target: each, call: baseline.refTo(call) }));
+  });
+  return uniqueBy(deletions, ({ target, call }) => JSON.stringify([target, call.site]));
 }

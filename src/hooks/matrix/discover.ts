@@ -16,6 +16,8 @@ export interface Discovery {
   seeds: Map<string, Seed>;
   /** The run in it with nothing going wrong. */
   clean: PodRun;
+  /** For each delete that deleted something in a trial and does not in `clean`: the first such trial. */
+  otherBranches: Map<string, Trial>;
   /** The sites of the calls that any trial made. */
   reached: Set<string>;
   /** The script read something for which no telling answer was found. */
@@ -37,11 +39,16 @@ export async function discover(sandbox: Sandbox, start: Cluster): Promise<Discov
   const { seeds, run } = await search.best();
   const cluster = start.holding([...start.all(), ...[...seeds.values()].map(({ object }) => object)]);
   const clean = seeds.size === 0 ? run : await sandbox.run(cluster.holding());
-  return { cluster, seeds, clean, reached: search.reached, hasOpenQuestion: search.hasOpenQuestion };
+  const { reached, deleting: otherBranches } = search;
+  for (const site of deletingSites(clean)) otherBranches.delete(site);
+  // The cluster serves more kinds than the sandbox can list.
+  const hasOpenQuestion = search.hasOpenQuestion || clean.calls.some(({ verb }) => verb === 'api-resources');
+  return { cluster, seeds, clean, otherBranches, reached, hasOpenQuestion };
 }
 
 class Search {
   readonly reached = new Set<string>();
+  readonly deleting = new Map<string, Trial>();
   hasOpenQuestion = false;
   private readonly hints: Hint[] = [];
   private made = 0;
@@ -130,6 +137,8 @@ class Search {
     const run = await this.sandbox.run(cluster, { supply });
     this.hints.push(...uniqueBy(run.hints, ({ pattern }) => pattern));
     for (const { site } of run.calls) this.reached.add(encodeSite(site));
+    for (const site of deletingSites(run))
+      if (!this.deleting.has(site)) this.deleting.set(site, { seeds, run });
     return { seeds, run };
   }
 }
@@ -143,6 +152,11 @@ function keyOf(query: Query): string {
 function fewest(seeds: readonly Seed[]): Seed[] {
   const isLike = (a: Seed, b: Seed): boolean => a.target.namePattern === b.target.namePattern;
   return seeds.filter((seed, at) => seeds.slice(0, at).filter((other) => isLike(seed, other)).length < 2);
+}
+
+function deletingSites({ calls }: PodRun): string[] {
+  const deleting = calls.filter(({ changes }) => changes.some(({ how }) => how === 'deleted'));
+  return deleting.map(({ site }) => encodeSite(site));
 }
 
 function changesIn({ calls }: PodRun): Set<string> {

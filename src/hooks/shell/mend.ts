@@ -2,7 +2,7 @@
 import { parse, type CommandNode, type PipelineNode, type ScriptNode, type StatementNode } from 'just-bash';
 import { RECORDER } from './site.js';
 
-export interface Mending {
+interface Mending {
   mayStopOnError: boolean;
   /** As bash does, and dash does not. */
   resetsErrexit: boolean;

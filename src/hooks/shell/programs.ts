@@ -9,42 +9,16 @@ import { LAUNCHER, NOTER, RECORDER } from './site.js';
 import { xargs } from './xargs.js';
 
 /** just-bash's tools that are taken as they are. */
-const PLAIN_TOOLS: CommandName[] = [
-  'echo',
-  'printf',
-  'true',
-  'false',
-  'pwd',
-  'env',
-  'printenv',
-  'which',
-  'hostname',
-  'whoami',
-  'yes',
-];
+const PLAIN_TOOLS = 'echo printf true false pwd env printenv which hostname whoami yes'.split(' ');
 
 /** Those whose arguments are watched: for filters, and for what just-bash lacks. */
-const WATCHED_TOOLS: CommandName[] = [
-  ...([
-    'grep',
-    'egrep',
-    'fgrep',
-    'sed',
-    'awk',
-    'jq',
-    'cut',
-    'tr',
-    'sort',
-    'uniq',
-    'head',
-    'tail',
-    'wc',
-  ] as const),
-  ...(['cat', 'tee', 'paste', 'comm', 'rev', 'tac', 'base64', 'seq', 'expr', 'basename', 'dirname'] as const),
-  ...(['ls', 'cp', 'mv', 'rm', 'mkdir', 'mktemp', 'touch', 'chmod', 'diff', 'md5sum', 'sha256sum'] as const),
-];
+const WATCHED_TOOLS = [
+  'grep egrep fgrep sed awk jq cut tr sort uniq head tail wc',
+  'cat tee paste comm rev tac base64 seq expr basename dirname',
+  'ls cp mv rm mkdir mktemp touch chmod diff md5sum sha256sum',
+].flatMap((names) => names.split(' '));
 
-export const BUNDLED_TOOLS: CommandName[] = [...PLAIN_TOOLS, ...WATCHED_TOOLS, 'date'];
+export const BUNDLED_TOOLS = [...PLAIN_TOOLS, ...WATCHED_TOOLS, 'date'] as CommandName[];
 
 const NOT_UNDERSTOOD =
   /(unrecognized|invalid|unknown) (option|function|command)|not (supported|implemented)|syntax error|Unexpected|Expected /i;

@@ -1,6 +1,5 @@
 import { posix } from 'node:path';
 import { Bash, decodeBytesToUtf8, defineCommand, type ExecResult } from 'just-bash';
-import { escaped } from '../../kube/pattern.js';
 import { groupBy, remembered } from '../../model/collections.js';
 import type { Cluster } from '../fake-cluster/cluster.js';
 import { Endless, OverLimit, Unsupported } from '../halt.js';
@@ -8,10 +7,11 @@ import type { Call, Interference } from '../kubectl/call.js';
 import { runKubectl } from '../kubectl/kubectl.js';
 import type { Container, Pod } from '../pod.js';
 import { Clock } from './clock.js';
-import { PodFiles, type Lookup } from './files.js';
+import { PodFiles } from './files.js';
 import type { Hint } from './hints.js';
 import { asOverLimit, assertWithinLimits, EXECUTION_LIMITS } from './limits.js';
 import { exited, quoted, type Context, type Machine, type Program } from './machine.js';
+import { Misses } from './misses.js';
 import { BUNDLED_TOOLS, PROGRAMS } from './programs.js';
 import { compile, prepareScript, type Dialect } from './script.js';
 import { exporting, unknownProgram } from './shells.js';
@@ -40,12 +40,6 @@ export interface PodRun {
 
 /** A script that runs out of steps after making one call this often was polling. */
 const POLLS = 100;
-
-const KNOWN_PROGRAMS = new Set([...Object.keys(PROGRAMS), ...BUNDLED_TOOLS, 'kubectl']);
-
-function spells(source: string, path: string): boolean {
-  return new RegExp(`(?<![\\w./-])${escaped(path)}(?![\\w.-])`).test(source);
-}
 
 /** Runs a pod's containers in memory: no process is started, and no file, variable or socket of the host is in reach. */
 export class Sandbox {
@@ -93,8 +87,7 @@ class Execution {
   private readonly stopper = new AbortController();
   private readonly machine: Machine;
   private readonly bash: Bash;
-  /** For each path that was not found, how many calls had been made by then. */
-  private readonly misses = new Map<string, { how: Lookup; callsBefore: number }>();
+  private readonly misses: Misses;
   private halt?: { error: unknown; site?: Site };
 
   constructor(
@@ -135,7 +128,11 @@ class Execution {
         return { ast: next };
       },
     });
-    files.onMiss = (path, how) => this.missed(path, how);
+    this.misses = new Misses(pod.sources);
+    files.onMiss = (path, how) => {
+      const program = this.misses.note(path, how, this.calls.length);
+      if (program !== undefined) this.stop(unknownProgram(program));
+    };
   }
 
   async finish(): Promise<PodRun> {
@@ -203,16 +200,6 @@ class Execution {
     return { exitCode: exitCode ?? 1, stdout, stderr };
   }
 
-  private missed(path: string, how: Lookup): void {
-    const name = posix.basename(path);
-    // The shell also searches PATH for its tools, and lists folders for any word with a `*`, such as `pvc/data-*`.
-    const mayBeUnmeant = how === 'listing' || KNOWN_PROGRAMS.has(name);
-    if (mayBeUnmeant && !this.pod.sources.some((source) => spells(source, path))) return;
-    const hasSearchedPath = path === `/bin/${name}` && this.misses.delete(`/usr/bin/${name}`);
-    if (hasSearchedPath) this.stop(unknownProgram(name));
-    else if (!this.misses.has(path)) this.misses.set(path, { how, callsBefore: this.calls.length });
-  }
-
   private stop(error: unknown, site?: Site): void {
     this.halt ??= { error, site };
     this.stopper.abort();
@@ -221,11 +208,10 @@ class Execution {
   private async obstacle(): Promise<Obstacle | undefined> {
     const { error, site } = this.halt ?? {};
     if (this.halt && !(error instanceof Unsupported || error instanceof Endless)) throw error;
-    for (const [path, { how, callsBefore }] of this.misses) {
-      if (await this.machine.files.isScriptsOwn(path)) continue;
-      this.calls.length = callsBefore;
-      const sought = how === 'listing' ? `${path}/*` : path;
-      return { reason: `looks for ${sought}, which may be in its image and is not in the chart` };
+    const miss = await this.misses.first(this.machine.files);
+    if (miss) {
+      this.calls.length = miss.callsBefore;
+      return { reason: `looks for ${miss.sought}, which may be in its image and is not in the chart` };
     }
     const repeats = [...groupBy(this.calls, ({ args }) => args.join()).values()];
     const wasPolling = error instanceof OverLimit && repeats.some(({ length }) => length >= POLLS);

@@ -128,7 +128,9 @@ function withInsertions(source: string, insertions: readonly Insertion[], from: 
 function spellsDelete(command: Command): boolean {
   const name = command.name?.value ?? '';
   const isDelete = ({ value }: Word): boolean =>
-    value === 'delete' || (/^(xargs|(ba)?sh)$/.test(name) && /kubectl\s.*\bdelete\s/.test(value));
+    value === 'delete' ||
+    value === 'uninstall' ||
+    (/^(xargs|(ba)?sh)$/.test(name) && /kubectl\s.*\bdelete\s/.test(value));
   return !INERT.test(name) && wordsOf(command).some(isDelete);
 }
 

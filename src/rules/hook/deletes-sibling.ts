@@ -25,11 +25,10 @@ export const deletesSibling: Rule<ExaminedHook> = {
   },
   check: (hook) =>
     sightings(hook.rows, 'deletes-sibling').map((group) => {
-      const [{ problem }] = group;
-      const { call, sibling } = problem;
-      const isAssumed = group.every((each) => each.problem.isAssumed);
+      const [{ call, sibling }] = group;
+      const isAssumed = group.every((each) => each.isAssumed);
       const targets = group
-        .flatMap((each) => each.problem.taken)
+        .flatMap((each) => each.taken)
         .map(({ name, ...rest }): Target =>
           asPattern(name) === name
             ? { ...rest, name }

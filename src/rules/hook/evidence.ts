@@ -10,10 +10,7 @@ import type { Detection } from '../rule.js';
 
 export type { ExaminedHook };
 
-interface Sighting<Type extends Problem['type']> {
-  row: Row;
-  problem: Problem & { type: Type };
-}
+type Sighting<Type extends Problem['type']> = Problem & { type: Type; row: Row };
 
 /** The rows that show a kind of problem, in one group for each call that it comes from. */
 export function sightings<Type extends Problem['type']>(
@@ -23,9 +20,9 @@ export function sightings<Type extends Problem['type']>(
   const all = rows.flatMap((row) =>
     row.problems
       .filter((problem): problem is Problem & { type: Type } => problem.type === type)
-      .map((problem) => ({ row, problem })),
+      .map((problem) => ({ ...problem, row })),
   );
-  return [...groupBy(all, ({ problem }) => problem.call?.key).values()];
+  return [...groupBy(all, ({ call }) => call?.key).values()];
 }
 
 export function nameOf({ manifest }: ExaminedHook): string {

@@ -22,35 +22,28 @@ export const failsWhenAlreadyGone: Rule<ExaminedHook> = {
     after: 'kubectl delete secret db-tls --ignore-not-found\n',
   },
   check: (hook) =>
-    sightings(hook.rows, 'fails-when-gone').map(
-      ([
-        {
-          row,
-          problem: { call, error },
-        },
-      ]) => {
-        const ends = row.exitCode === null ? 'The script never ends' : `The script exits ${row.exitCode}`;
-        const effect =
-          hook.event === 'pre-delete' ? 'which blocks the uninstall' : 'and Helm reports a failed uninstall';
-        return {
-          ...aboutCall(hook, call),
-          message: `${nameOf(hook)} fails when what it cleans up is already gone`,
-          chain: [
-            link(`${SITUATIONS[row.kind] ?? row.fault}.`),
-            ...(call
-              ? [
-                  link(
-                    `\`${call.summary}\` ${error ? `fails: ${error}` : 'finds nothing.'}`,
-                    hook.locate(call.site),
-                  ),
-                ]
-              : []),
-            link(`${ends}, ${effect}.`),
-          ],
-          ...(error?.includes("doesn't have a resource type") && {
-            cure: 'Skip the call when the CRD is gone: test with `kubectl get crd <name> --ignore-not-found -o name`.',
-          }),
-        };
-      },
-    ),
+    sightings(hook.rows, 'fails-when-gone').map(([{ row, call, error }]) => {
+      const ends = row.exitCode === null ? 'The script never ends' : `The script exits ${row.exitCode}`;
+      const effect =
+        hook.event === 'pre-delete' ? 'which blocks the uninstall' : 'and Helm reports a failed uninstall';
+      return {
+        ...aboutCall(hook, call),
+        message: `${nameOf(hook)} fails when what it cleans up is already gone`,
+        chain: [
+          link(`${SITUATIONS[row.kind] ?? row.fault}.`),
+          ...(call
+            ? [
+                link(
+                  `\`${call.summary}\` ${error ? `fails: ${error}` : 'finds nothing.'}`,
+                  hook.locate(call.site),
+                ),
+              ]
+            : []),
+          link(`${ends}, ${effect}.`),
+        ],
+        ...(error?.includes("doesn't have a resource type") && {
+          cure: 'Skip the call when the CRD is gone: test with `kubectl get crd <name> --ignore-not-found -o name`.',
+        }),
+      };
+    }),
 };

@@ -1,4 +1,4 @@
-import { describedDeletes } from '../../hooks/effect.js';
+import { describedDeletes, SAY_WHAT_IT_DELETES } from '../../hooks/effect.js';
 import { podSpecPath } from '../../hooks/pod.js';
 import { refOf } from '../../kube/object.js';
 import type { Config } from '../../model/config.js';
@@ -17,7 +17,7 @@ export function hookGaps(hook: ExaminedHook, config: Config): Gap[] {
     gaps.push({
       code: 'hook-opaque',
       reason: `${nameOf(hook)} ${obstacle.reason}${hook.obstacle || !row ? '' : `, in the row ${row.id} of its matrix`}.`,
-      help: 'Say what the hook deletes under `hooks` in holdfast.yaml.',
+      help: SAY_WHAT_IT_DELETES,
       subject,
       ...hook.locate(obstacle.site),
     });

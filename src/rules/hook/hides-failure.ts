@@ -28,8 +28,8 @@ exit "$failures"
     );
     // When every call fails no single one is to blame, so that row speaks only if no other does.
     return (alone.length > 0 ? alone : sightings(hook.rows, 'hides-failure')).map((group) => {
-      const [{ row, problem }] = group;
-      const { summary, site } = problem.call;
+      const [{ row, call }] = group;
+      const { summary, site } = call;
       const left = uniqueBy(
         group.filter((each) => each.row.kind === row.kind).flatMap((each) => each.row.left),
         describeTarget,
@@ -41,7 +41,7 @@ exit "$failures"
             ? 'A finalizer holds the object, and this call times out'
             : 'The API server refuses this call';
       return {
-        ...aboutCall(hook, problem.call),
+        ...aboutCall(hook, call),
         ...(hook.event === 'pre-delete' && { severity: 'warning' }),
         message: `${nameOf(hook)} exits 0 when \`${summary}\` fails`,
         chain: [

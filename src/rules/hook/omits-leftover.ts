@@ -17,19 +17,12 @@ export const omitsLeftover: Rule<ExaminedHook> = {
       'kubectl delete secret db-tls --ignore-not-found || { echo "left behind: secret db-tls"; exit 1; }\n',
   },
   check: (hook) =>
-    sightings(hook.rows, 'omits-leftover').map(
-      ([
-        {
-          row,
-          problem: { call },
-        },
-      ]) => ({
-        ...aboutCall(hook, call),
-        message: `${nameOf(hook)} does not say what it leaves when \`${call.summary}\` fails`,
-        chain: [
-          link(`This call fails: ${call.summary}.`, hook.locate(call.site)),
-          link(`The script fails without naming ${describeTargets(row.left.slice(0, 1))}.`),
-        ],
-      }),
-    ),
+    sightings(hook.rows, 'omits-leftover').map(([{ row, call }]) => ({
+      ...aboutCall(hook, call),
+      message: `${nameOf(hook)} does not say what it leaves when \`${call.summary}\` fails`,
+      chain: [
+        link(`This call fails: ${call.summary}.`, hook.locate(call.site)),
+        link(`The script fails without naming ${describeTargets(row.left.slice(0, 1))}.`),
+      ],
+    })),
 };

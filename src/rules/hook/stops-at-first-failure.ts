@@ -29,24 +29,17 @@ exit "$failures"
     // The cause is the script's shape, so its first sign is enough.
     return sightings(hook.rows, 'stops-early')
       .slice(0, 1)
-      .map(
-        ([
-          {
-            row,
-            problem: { call, skipped },
-          },
-        ]) => ({
-          ...aboutCall(hook, call),
-          message: `${nameOf(hook)} gives up when \`${call.summary}\` fails`,
-          chain: [
-            link(`This call fails: ${call.summary}.`, hook.locate(call.site)),
-            link(
-              `The script never tries ${listed(unique(skipped.map(({ summary }) => `\`${summary}\``)), 3)}.`,
-              hook.locate(skipped[0]?.site),
-            ),
-            link(`That leaves behind ${describeTargets(row.left)}.`),
-          ],
-        }),
-      );
+      .map(([{ row, call, skipped }]) => ({
+        ...aboutCall(hook, call),
+        message: `${nameOf(hook)} gives up when \`${call.summary}\` fails`,
+        chain: [
+          link(`This call fails: ${call.summary}.`, hook.locate(call.site)),
+          link(
+            `The script never tries ${listed(unique(skipped.map(({ summary }) => `\`${summary}\``)), 3)}.`,
+            hook.locate(skipped[0]?.site),
+          ),
+          link(`That leaves behind ${describeTargets(row.left)}.`),
+        ],
+      }));
   },
 };

@@ -17,21 +17,15 @@ export const waitsWithoutBound: Rule<ExaminedHook> = {
     after: 'kubectl delete pvc -l app=db --timeout=60s\n',
   },
   check: (hook) =>
-    sightings(hook.rows, 'waits-for-ever').map(
-      ([
-        {
-          problem: { call },
-        },
-      ]) => ({
-        ...aboutCall(hook, call),
-        message: `${nameOf(hook)} can wait for ever after \`${call.summary}\``,
-        chain: [
-          link(`A finalizer holds what this call deletes: ${call.summary}.`, hook.locate(call.site)),
-          link('The script waits for it to go, and nothing bounds the wait.'),
-          timeoutLink(hook),
-          link('Helm reports a timeout, and the hook goes on waiting.'),
-        ],
-        fixable: isEditable(hook) && hook.manifest.object.kind === 'Job',
-      }),
-    ),
+    sightings(hook.rows, 'waits-for-ever').map(([{ call }]) => ({
+      ...aboutCall(hook, call),
+      message: `${nameOf(hook)} can wait for ever after \`${call.summary}\``,
+      chain: [
+        link(`A finalizer holds what this call deletes: ${call.summary}.`, hook.locate(call.site)),
+        link('The script waits for it to go, and nothing bounds the wait.'),
+        timeoutLink(hook),
+        link('Helm reports a timeout, and the hook goes on waiting.'),
+      ],
+      fixable: isEditable(hook) && hook.manifest.object.kind === 'Job',
+    })),
 };
