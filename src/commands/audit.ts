@@ -3,7 +3,7 @@ import { retriesByDefault } from '../model/controller.js';
 import { InputError } from '../model/errors.js';
 import type { Inventory } from '../model/inventory.js';
 import type { ConnectionOptions, ReportOptions } from '../model/options.js';
-import type { Report } from '../model/report.js';
+import { countReleases, type Report } from '../model/report.js';
 import type { Run } from '../model/run.js';
 import { listed } from '../model/words.js';
 import { hookRules } from '../rules/hook/index.js';
@@ -14,8 +14,9 @@ import { refuseIfEmpty } from '../sources/empty.js';
 import { loadInventory } from '../sources/inventory.js';
 import { judgeHooks } from './judge-hooks.js';
 import { gatherEvidence, releaseNeeds, type JudgedRelease } from './judge-releases.js';
-import { publish, type Results } from './publish.js';
-import { countNodes, releaseTree } from './release-tree.js';
+import { publish } from './publish.js';
+import type { Results } from './publish/results.js';
+import { releaseTree } from './release-tree.js';
 import { startRun } from './start-run.js';
 
 export interface AuditOptions extends ReportOptions, ConnectionOptions {
@@ -73,7 +74,7 @@ async function judgeInventory(inventory: Inventory, run: Run): Promise<Examinati
       ...verdicts,
     ],
     gaps: [...inventory.gaps, ...releaseGaps, ...gaps],
-    counts: { releases: countNodes(releases), hooks: hooks.length },
+    counts: { releases: countReleases(releases), hooks: hooks.length },
     matrices,
     releases,
     assumptions: controllerAssumptions(judged),

@@ -1,11 +1,11 @@
-import { topReleases } from '../model/inventory.js';
+import { allReleases } from '../model/inventory.js';
 import type { ReportOptions } from '../model/options.js';
 import type { Report } from '../model/report.js';
-import { withDescendants } from '../model/release.js';
 import { upgradeRules } from '../rules/upgrade/index.js';
 import { compareSides } from './diff/compare.js';
 import { loadSides } from './diff/load.js';
 import { inWorkTree } from './diff/relocate.js';
+import { manifestsOf } from './diff/scenes.js';
 import { withSides } from './diff/sides.js';
 import { publish } from './publish.js';
 
@@ -19,13 +19,15 @@ export function diff(options: DiffOptions): Promise<Report> {
   return withSides(options, async (sides) => {
     const loaded = await loadSides(sides);
     const { inventory, run } = loaded.after;
-    const releases = inventory.clusters.flatMap(topReleases);
+    const releases = inventory.clusters.flatMap(allReleases).length;
+    const objects = new Set(loaded.scenes.pairs.flatMap(({ before }) => before.bundles.flatMap(manifestsOf)))
+      .size;
     return publish(
       {
         command: 'diff',
         rules: upgradeRules,
         inventory,
-        counts: { releases: withDescendants(releases).length, hooks: 0 },
+        counts: { releases, hooks: 0, objects },
         ...inWorkTree(await compareSides(loaded), sides),
       },
       run,

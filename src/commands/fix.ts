@@ -21,7 +21,8 @@ import { laboratoryIn, type Original } from './fix/laboratory.js';
 import { sourceFiles, type SourceFiles } from './fix/source-files.js';
 import { writeRepairs } from './fix/write.js';
 import { byPlace } from './publish/entries.js';
-import { publish, withoutIgnored } from './publish.js';
+import { publish } from './publish.js';
+import { withoutIgnored } from './publish/ignores.js';
 import { startRun } from './start-run.js';
 
 export interface FixOptions extends Omit<ReportOptions, 'stdin' | 'updateBaseline'> {

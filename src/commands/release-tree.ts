@@ -27,10 +27,6 @@ export function releaseTree(judged: readonly JudgedRelease[]): ReleaseNode[] {
   return nodesOf(judged.filter((each) => !children.has(each)));
 }
 
-export function countNodes(nodes: readonly ReleaseNode[]): number {
-  return nodes.reduce((count, node) => count + 1 + countNodes(node.children), 0);
-}
-
 function placeOf({ release }: JudgedRelease): Pick<ReleaseNode, 'file' | 'line'> {
   const location = release.manifest.locate(['kind']);
   return { file: location?.file, line: location?.line };

@@ -84,7 +84,7 @@ export function describeWithDetail(target: Target): string {
 /** `3 PersistentVolumeClaims and Cluster db` */
 export function summarizeTargets(targets: readonly Target[]): string {
   const phrases = [...groupBy(targets, (target) => target.kind)].map(([kind, group]) => {
-    const plural = kind.endsWith('s') ? `${kind}es` : `${kind}s`;
+    const plural = /(s|x|ch|sh)$/.test(kind) ? `${kind}es` : `${kind.replace(/(?<=[^aeiou])y$/, 'ie')}s`;
     if (group.some((target) => target.name === undefined)) return plural;
     return group.length === 1 ? `${kind} ${group[0].name ?? ''}` : counted(group.length, kind, plural);
   });

@@ -15,7 +15,7 @@ export interface AppliedKustomization {
 }
 
 /** What a tool or a person applies, with no Flux Kustomization behind it. */
-export interface AppliedDirectly {
+interface AppliedDirectly {
   /** The kustomization's folder. Undefined for loose files and standard input. */
   folder?: string;
   /** Two files may each define one object, for different environments. */
@@ -46,7 +46,7 @@ export interface ClusterInventory extends ClusterManifests {
 }
 
 /** The cluster's own releases and those of its lone charts, without the releases below them. */
-export function topReleases({ releases = [], charts = [] }: Partial<ClusterInventory>): Release[] {
+function topReleases({ releases = [], charts = [] }: Partial<ClusterInventory>): Release[] {
   return [...releases, ...charts.flatMap((chart) => chart.releases)];
 }
 

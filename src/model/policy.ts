@@ -3,7 +3,7 @@ import { formatPath, valueAt, type FieldPath } from '../kube/fields.js';
 import { InputError } from './errors.js';
 import type { Manifest } from './manifest.js';
 
-export type Strategy = 'RemediateOnFailure' | 'RetryOnFailure';
+type Strategy = 'RemediateOnFailure' | 'RetryOnFailure';
 
 /** What a HelmRelease says about an install or an upgrade, with Flux's defaults filled in. Times are seconds. */
 export interface ActionPolicy {

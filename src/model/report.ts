@@ -34,6 +34,8 @@ export interface Report {
     releases: number;
     charts: number;
     hooks: number;
+    /** Only from `diff`, which runs no hook: the objects of the old side that it compared. */
+    objects?: number;
     clusters: string[];
     /** Findings and unchecked entries that an ignore or the baseline took out. */
     ignored: number;
@@ -43,4 +45,8 @@ export interface Report {
 
 export function isAtLeastAsSevere(severity: Severity, threshold: Severity): boolean {
   return SEVERITIES.indexOf(severity) <= SEVERITIES.indexOf(threshold);
+}
+
+export function countReleases(releases: readonly ReleaseNode[]): number {
+  return releases.reduce((count, { children }) => count + 1 + countReleases(children), 0);
 }

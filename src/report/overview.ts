@@ -33,8 +33,13 @@ export function tally(report: Report): string {
 
 /** `Looked at 3 releases, 2 charts and 1 hook in production. Left out: 2 ignored.` */
 export function coverage({ summary }: Report): string {
-  const { releases, charts, hooks, clusters, ignored, baselined } = summary;
-  const seen = listed([counted(releases, 'release'), counted(charts, 'chart'), counted(hooks, 'hook')]);
+  const { objects, releases, charts, hooks, clusters, ignored, baselined } = summary;
+  const seen = listed([
+    ...(objects === undefined ? [] : [counted(objects, 'object')]),
+    counted(releases, 'release'),
+    counted(charts, 'chart'),
+    ...(objects === undefined ? [counted(hooks, 'hook')] : []),
+  ]);
   const where = clusters.length > 0 ? ` in ${listed(clusters, 5)}` : '';
   const leftOut = [
     ignored > 0 ? `${ignored} ignored` : [],

@@ -1,6 +1,6 @@
 import picocolors from 'picocolors';
 
-export type Palette = ReturnType<typeof picocolors.createColors>;
+type Palette = ReturnType<typeof picocolors.createColors>;
 
 export interface TextStyle {
   palette: Palette;

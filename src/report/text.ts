@@ -1,10 +1,15 @@
+import { groupBy } from '../model/collections.js';
+import { SEVERITIES, type Finding } from '../model/finding.js';
 import type { Report } from '../model/report.js';
 import { counted } from '../model/words.js';
-import { findingText } from './text/finding.js';
+import { COLOURS, findingText } from './text/finding.js';
 import { labelled, paragraphs } from './text/layout.js';
 import { uncheckedText } from './text/unchecked.js';
-import { coverage } from './overview.js';
+import { coverage, findingsOf } from './overview.js';
 import { place, wrap, type TextStyle } from './terminal.js';
+
+/** Past this many findings, the first have scrolled out of sight. */
+const MOST_WITHOUT_INDEX = 5;
 
 /** A report for a person at a terminal. `extra` goes between the findings and the summary. */
 export function reportText(report: Report, style: TextStyle, extra = ''): string {
@@ -21,13 +26,21 @@ export function reportText(report: Report, style: TextStyle, extra = ''): string
       ),
       ...report.assumptions.flatMap((assumption) => labelled('assumed', assumption, style, 0)),
     ],
+    shown.length > MOST_WITHOUT_INDEX ? countsByRule(shown, style) : [],
     [...wrap(coverage(report), style.width), verdict(report, style)],
   ]);
 }
 
-function verdict({ findings, unchecked }: Report, { palette, verbose }: TextStyle): string {
-  const [errors = 0, warnings = 0, notes = 0] = ['error', 'warning', 'note'].map(
-    (severity) => findings.filter((finding) => finding.severity === severity).length,
+function countsByRule(findings: readonly Finding[], { palette }: TextStyle): string[] {
+  return [...groupBy(findings, ({ severity, rule }) => `${severity}[${rule}]`)].map(
+    ([tag, same]) => `${String(same.length).padStart(4)}  ${palette[COLOURS[same[0].severity]](tag)}`,
+  );
+}
+
+function verdict(report: Report, { palette, verbose }: TextStyle): string {
+  const { findings, unchecked } = report;
+  const [errors = 0, warnings = 0, notes = 0] = SEVERITIES.map(
+    (severity) => findingsOf(report, severity).length,
   );
   const fixable = findings.filter((finding) => finding.fixable && finding.severity !== 'note').length;
   const counts = [

@@ -1,7 +1,8 @@
 import { existsSync } from 'node:fs';
-import { dirname, join, resolve } from 'node:path';
+import { join, resolve } from 'node:path';
 import { defaultConfig, type Config } from '../../model/config.js';
 import type { SourceOptions } from '../../model/options.js';
+import { ancestorsOf } from '../../sources/root.js';
 import { readText } from '../../tools/files.js';
 
 const CONFIG_NAMES = ['holdfast.yaml', 'holdfast.yml'];
@@ -19,10 +20,7 @@ export async function loadConfig(cwd: string, { config, paths }: SourceOptions):
 
 /** Outside a repository only the path itself counts, so that a stray file further up is never picked. */
 function foldersUpToRepository(start: string): string[] {
-  const folders = [start];
-  for (let folder = start; !existsSync(join(folder, '.git')); folders.push(folder)) {
-    if (dirname(folder) === folder) return [start];
-    folder = dirname(folder);
-  }
-  return folders;
+  const folders = ancestorsOf(start);
+  const top = folders.findIndex((folder) => existsSync(join(folder, '.git')));
+  return top < 0 ? [start] : folders.slice(0, top + 1);
 }

@@ -96,6 +96,6 @@ function vanishedCluster({ chart, cluster: { name } }: Scene): Gap[] {
 }
 
 function skippedNotice({ skipped }: LoadedSides): Notice[] {
-  const message = `Not rendered on their own, being byte for byte the same on both sides: ${counted(skipped.length, 'chart')}.`;
+  const message = `Not compared on their own, being byte for byte the same on both sides: ${counted(skipped.length, 'chart')}.`;
   return skipped.length > 0 ? [{ code: 'charts-unchanged', message }] : [];
 }

@@ -1,10 +1,17 @@
+import { existsSync } from 'node:fs';
+import { resolve } from 'node:path';
 import { listAt, stringAt, valueAt } from '../../kube/fields.js';
 import { describeRef } from '../../kube/object.js';
 import { compareText } from '../../model/collections.js';
 import { InputError } from '../../model/errors.js';
 import type { Finding, Unchecked } from '../../model/finding.js';
+import type { ReportOptions } from '../../model/options.js';
+import type { Notice } from '../../model/report.js';
+import type { Run } from '../../model/run.js';
+import { counted } from '../../model/words.js';
 import { parseYaml } from '../../model/yaml.js';
 import { readText, writeAtomically } from '../../tools/files.js';
+import { coversConfig, type Results } from './results.js';
 
 const BASELINE_VERSION = 1;
 export const DEFAULT_BASELINE = 'holdfast-baseline.json';
@@ -18,12 +25,45 @@ interface BaselineEntry {
   fingerprint: string;
 }
 
-export function baselineEntry(command: string, item: Finding | Unchecked): BaselineEntry {
+/** The fingerprints that the baseline holds, after writing it if that is asked for. */
+export function applyBaseline(
+  command: Results['command'],
+  found: readonly (Finding | Unchecked)[],
+  run: Run,
+  options: ReportOptions,
+): { known: Set<string>; notices: Notice[] } {
+  const named = options.baseline === undefined ? run.config.baseline : resolve(run.cwd, options.baseline);
+  const file = named ?? resolve(run.config.directory, DEFAULT_BASELINE);
+  const mustExist = named !== undefined && !options.updateBaseline;
+  let entries = mustExist || existsSync(file) ? readBaseline(file) : [];
+  const notices: Notice[] = [];
+  if (options.updateBaseline) {
+    entries = [
+      ...entries.filter((entry) => entry.command !== command),
+      ...found.map((item) => baselineEntry(command, item)),
+    ];
+    writeBaseline(file, entries);
+    notices.push({
+      code: 'baseline-written',
+      message: `Wrote ${counted(found.length, 'entry', 'entries')} to the baseline.`,
+      file,
+    });
+  }
+  const current = new Set(found.map((item) => item.fingerprint));
+  const stale = entries.filter((entry) => entry.command === command && !current.has(entry.fingerprint));
+  if (stale.length > 0 && coversConfig(run, options)) {
+    const message = `The baseline has ${counted(stale.length, 'entry', 'entries')} for what is no longer found. --update-baseline drops them.`;
+    notices.push({ code: 'baseline-stale', message, file });
+  }
+  return { known: new Set(entries.map((entry) => entry.fingerprint)), notices };
+}
+
+function baselineEntry(command: string, item: Finding | Unchecked): BaselineEntry {
   const rule = 'rule' in item ? item.rule : item.code;
   return { command, rule, subject: item.subject && describeRef(item.subject), fingerprint: item.fingerprint };
 }
 
-export function readBaseline(file: string): BaselineEntry[] {
+function readBaseline(file: string): BaselineEntry[] {
   // JSON is YAML, and this parser names the line of a fault.
   const [document] = parseYaml(readText(file), file);
   const fault = (message: string, ...path: (string | number)[]): InputError =>
@@ -47,7 +87,7 @@ export function readBaseline(file: string): BaselineEntry[] {
   });
 }
 
-export function writeBaseline(file: string, entries: readonly BaselineEntry[]): void {
+function writeBaseline(file: string, entries: readonly BaselineEntry[]): void {
   const sorted = entries.toSorted((a, b) => compareText(JSON.stringify(a), JSON.stringify(b)));
   writeAtomically(file, `${JSON.stringify({ version: BASELINE_VERSION, entries: sorted }, null, 2)}\n`);
 }

@@ -1,25 +1,83 @@
-import { annotationsOf, type ObjectRef } from '../../kube/object.js';
+import { annotationsOf, refOf, type ObjectRef } from '../../kube/object.js';
 import { groupBy } from '../../model/collections.js';
 import type { Ignore } from '../../model/config.js';
+import type { Gap } from '../../model/finding.js';
 import { allReleases, type ClusterInventory } from '../../model/inventory.js';
 import type { Manifest } from '../../model/manifest.js';
+import type { ReportOptions } from '../../model/options.js';
 import { chartOf } from '../../model/release.js';
 import type { Notice } from '../../model/report.js';
+import type { Run } from '../../model/run.js';
 import { didYouMean } from '../../model/words.js';
+import { RULES } from '../../rules/catalog.js';
+import type { Verdict } from '../../rules/rule.js';
 import { isInside } from '../../tools/files.js';
+import { coversConfig, type Results } from './results.js';
 
 const ANNOTATION_PREFIX = 'ignore.holdfast/';
 
 /** A finding or an unchecked entry, as far as an ignore looks at it. */
-export interface Ignorable {
+interface Ignorable {
   rule: string;
   subject?: ObjectRef;
   file?: string;
   cluster?: string;
 }
 
+interface Split<Item> {
+  kept: Item[];
+  ignored: Item[];
+}
+
+/** Parts the results by the ignores in the config and in annotations. */
+export function withoutIgnored(
+  results: Pick<Results, 'command' | 'rules' | 'inventory' | 'verdicts' | 'gaps'>,
+  run: Run,
+  options: ReportOptions,
+): { verdicts: Split<Verdict>; gaps: Split<Gap>; unused: Notice[] } {
+  const annotated = results.inventory.clusters.flatMap(annotatedIgnores);
+  const byRule = groupBy([...run.config.ignores, ...annotated], (ignore) => ignore.rule);
+  const used = new Set<Ignore>();
+  const split = <Item>(items: readonly Item[], view: (item: Item) => Ignorable): Split<Item> => {
+    const parts: Split<Item> = { kept: [], ignored: [] };
+    for (const item of items) {
+      const ignorable = view(item);
+      const fitting = byRule.get(ignorable.rule)?.filter((ignore) => matches(ignore, ignorable)) ?? [];
+      for (const ignore of fitting) used.add(ignore);
+      parts[fitting.length > 0 ? 'ignored' : 'kept'].push(item);
+    }
+    return parts;
+  };
+  const verdicts = split(results.verdicts, ({ rule, manifest, location, cluster }) => ({
+    rule: rule.id,
+    subject: refOf(manifest.object),
+    file: location?.file,
+    cluster,
+  }));
+  const gaps = split(results.gaps.flatMap(perCluster), (gap) => ({
+    ...gap,
+    rule: gap.code,
+    cluster: gap.clusters?.[0],
+  }));
+
+  const ruleIds = RULES.map((rule) => rule.id);
+  // Only `audit` meets every kind of unchecked entry.
+  const wasApplied = ({ rule }: Ignore): boolean =>
+    ruleIds.includes(rule) ? results.rules.some(({ id }) => id === rule) : results.command === 'audit';
+  const due = [...(coversConfig(run, options) ? run.config.ignores : []), ...annotated].filter(wasApplied);
+  return {
+    verdicts,
+    gaps,
+    unused: unusedIgnores(due, used, [...ruleIds, ...results.gaps.map((gap) => gap.code)]),
+  };
+}
+
+function perCluster(gap: Gap): Gap[] {
+  return gap.clusters?.length ? gap.clusters.map((cluster) => ({ ...gap, clusters: [cluster] })) : [gap];
+}
+
 /** The ignores that are written as annotations on the objects of one cluster. */
-export function annotatedIgnores(cluster: ClusterInventory): Ignore[] {
+function annotatedIgnores(cluster: ClusterInventory): Ignore[] {
   const releases = allReleases(cluster);
   const charts = [...cluster.charts, ...releases.flatMap((release) => chartOf(release) ?? [])];
   const manifests = [...cluster.objects, ...charts.flatMap((chart) => [...chart.objects, ...chart.hooks])];
@@ -40,7 +98,7 @@ function ignoresOn({ object, locate }: Manifest, cluster: string | undefined): I
     }));
 }
 
-export function matches(ignore: Ignore, { rule, subject, file, cluster }: Ignorable): boolean {
+function matches(ignore: Ignore, { rule, subject, file, cluster }: Ignorable): boolean {
   const fits = (wanted: string | undefined, actual: string | undefined): boolean =>
     wanted === undefined || wanted === actual;
   return (
@@ -55,7 +113,7 @@ export function matches(ignore: Ignore, { rule, subject, file, cluster }: Ignora
 }
 
 /** One annotation in a template or a shared base gives many ignores, and is in use if any of them is. */
-export function unusedIgnores(
+function unusedIgnores(
   ignores: readonly Ignore[],
   used: ReadonlySet<Ignore>,
   knownRules: readonly string[],

@@ -1,4 +1,4 @@
-import { basename, dirname } from 'node:path';
+import { basename, dirname, parse } from 'node:path';
 import type { ObjectRef } from '../../kube/object.js';
 import { describeTarget, type ChainLink, type Target } from '../../model/finding.js';
 import { counted } from '../../model/words.js';
@@ -44,7 +44,8 @@ function stepRange(first: number, last: number): string {
 function stopNode({ file, first, last }: Stop): Markup {
   const steps = stepRange(first, last);
   if (file === undefined) return node('stop', icon('object'), 'in the cluster', steps);
-  return node('stop', icon('file'), basename(file), joined(folderName(file), steps));
+  const { name, ext } = parse(file);
+  return node('stop', icon('file'), markup`${name}<wbr>${ext}`, joined(folderName(file), steps));
 }
 
 function stopNodes(chain: readonly ChainLink[]): Markup[] {

@@ -1,3 +1,4 @@
+import { groupBy } from '../../model/collections.js';
 import type { Finding, Unchecked } from '../../model/finding.js';
 import { counted } from '../../model/words.js';
 import { factsOf, uncheckedHeadline } from '../detail.js';
@@ -11,7 +12,9 @@ const CARDS_OPEN_AT_FIRST = 3;
 
 export function findingCard(finding: Finding, index: number): Markup {
   const { severity, rule, subject, chain, destroys } = finding;
-  const facts = factsOf(finding).map(([label, text]) => markup`<dt>${label}</dt><dd>${prose(text)}</dd>`);
+  const facts = [...groupBy(factsOf(finding), ([label]) => label)].map(
+    ([label, same]) => markup`<dt>${label}</dt>${same.map(([, text]) => markup`<dd>${prose(text)}</dd>`)}`,
+  );
   const fix = finding.fixable && markup`<p><code>holdfast fix</code> can make this change.</p>`;
   const where = finding.file && markup`<dt>Change</dt><dd>${source(finding)}${fix}</dd>`;
   return card({

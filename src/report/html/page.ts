@@ -1,13 +1,13 @@
 import { createHash } from 'node:crypto';
 import { SEVERITIES } from '../../model/finding.js';
-import type { Report } from '../../model/report.js';
+import { countReleases, type Report } from '../../model/report.js';
 import { VERSION } from '../../model/version.js';
 import { Markup, markup, type Content } from '../markup.js';
 import { bySeverity, coverage, findingsOf, groupUnchecked, tally } from '../overview.js';
 import { findingCard, uncheckedCard } from './findings.js';
 import { matrixCard } from './matrices.js';
 import { icon, placeOf, prose } from './parts.js';
-import { countReleases, releaseTree } from './releases.js';
+import { releaseTree } from './releases.js';
 import { SCRIPT } from './script.js';
 import { STYLE } from './style.js';
 

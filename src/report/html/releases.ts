@@ -15,13 +15,9 @@ function releaseItem(release: ReleaseNode): Markup {
   const { subject, chart, clusters, onFailure, children } = release;
   const about = joined(chart && `chart ${chart}`, clusters.join(', '));
   return markup`
-<li data-item><div class="release"><b>${qualifiedName(subject)}</b> ${badge(...OUTCOMES[onFailure])} <small>${about}</small> ${placeOf(release)}</div>${children.length > 0 && releaseTree(children)}</li>`;
+<li data-item><div class="release">${badge(...OUTCOMES[onFailure])} <span><b>${qualifiedName(subject)}</b> <small>${about}</small></span> ${placeOf(release)}</div>${children.length > 0 && releaseTree(children)}</li>`;
 }
 
 export function releaseTree(releases: readonly ReleaseNode[]): Markup {
   return markup`<ul class="tree">${releases.map(releaseItem)}</ul>`;
-}
-
-export function countReleases(releases: readonly ReleaseNode[]): number {
-  return releases.reduce((count, { children }) => count + 1 + countReleases(children), 0);
 }

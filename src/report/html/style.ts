@@ -70,7 +70,7 @@ const CARDS = `
 .card > summary::-webkit-details-marker { display: none; }
 .card > summary::after { content: ""; grid-area: 1 / 3; width: 8px; height: 8px; margin-top: 6px; border: solid var(--dim); border-width: 0 2px 2px 0; rotate: -45deg; }
 .card[open] > summary::after { rotate: 45deg; }
-.card > summary .badge { min-width: 68px; margin-top: 1px; text-align: center; }
+.card > summary .badge { min-width: 76px; margin-top: 1px; text-align: center; }
 .title { font-weight: 600; }
 .subtitle { grid-column: 2; font-size: 14px; }
 .rule { margin-right: 8px; color: var(--tone); }
@@ -84,6 +84,7 @@ const CARDS = `
 .line-number { flex: none; min-width: 3ch; color: var(--dim); text-align: right; user-select: none; }
 .facts { display: grid; grid-template-columns: auto 1fr; gap: 6px 16px; margin-top: 8px; padding-top: 14px; border-top: 1px solid var(--line); font-size: 14px; }
 .facts dt { color: var(--dim); font-weight: 600; }
+.facts dd { grid-column: -2; }
 .facts dd p { margin-top: 6px; }
 .entries > li { padding: 8px 0; font-size: 14px; }
 .entries > li + li, .body > .entries > li { border-top: 1px solid var(--line); }
@@ -93,8 +94,9 @@ const CARDS = `
 .tree .tree > li { position: relative; padding-left: 22px; border-left: 1px solid var(--edge); }
 .tree .tree > li:last-child { border-color: transparent; }
 .tree .tree > li::before { content: ""; position: absolute; left: -1px; width: 17px; height: 16px; border: solid var(--edge); border-width: 0 0 1px 1px; }
-.release { display: flex; flex-wrap: wrap; gap: 0 10px; align-items: baseline; padding: 4px 0; font-size: 14px; }
-.release .place { margin-left: auto; font-size: 11.5px; }
+.release { display: grid; grid-template-columns: 11em 1fr; gap: 0 10px; align-items: baseline; padding: 4px 0; font-size: 14px; }
+.release .badge { text-align: center; }
+.release .place { grid-column: -2; font-size: 11.5px; }
 
 .strip { margin-left: 8px; }
 .strip i { display: inline-block; width: 7px; height: 12px; margin-right: 2px; border-radius: 2px; background: var(--tone); }
@@ -159,4 +161,22 @@ const GRAPH = `
 }
 `;
 
-export const STYLE = THEME + PAGE + CARDS + GRAPH;
+const PHONE = `
+@media (width <= 600px) {
+  .tiles { width: 100%; flex-wrap: nowrap; gap: 6px; }
+  .tile { flex: 1 1 auto; min-width: 0; padding: 6px 8px; white-space: nowrap; }
+  .card > summary, .body, .panel { padding-inline: 12px; }
+  .card > summary .title, .subtitle { grid-column: 1 / -1; }
+  .release { grid-template-columns: 1fr; }
+  .release .badge { justify-self: start; }
+  thead { position: absolute; clip-path: inset(50%); }
+  tbody tr { display: grid; grid-template-columns: auto 1fr; gap: 2px 10px; padding: 8px 0; border-top: 1px solid var(--line); }
+  tbody th, tbody td { padding: 0; border: 0; }
+  tbody th, tbody td:last-child { grid-column: 1 / -1; }
+  tbody small { display: inline; }
+  tbody td:nth-of-type(1)::before { content: "exit "; color: var(--dim); }
+  tbody td:nth-of-type(2)::before { content: "left "; color: var(--dim); }
+}
+`;
+
+export const STYLE = THEME + PAGE + CARDS + GRAPH + PHONE;

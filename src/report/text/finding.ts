@@ -1,9 +1,13 @@
 import { describeWithDetail, type ChainLink, type Finding, type Severity } from '../../model/finding.js';
 import type { Location } from '../../model/manifest.js';
+import { clipped } from '../detail.js';
 import { place, printable, wrap, type TextStyle } from '../terminal.js';
-import { hanging, labelled, labelledList } from './layout.js';
+import { labelled, labelledList, placedItem } from './layout.js';
 
-const COLOURS = { error: 'red', warning: 'yellow', note: 'cyan' } as const satisfies Record<Severity, string>;
+export const COLOURS = { error: 'red', warning: 'yellow', note: 'cyan' } as const satisfies Record<
+  Severity,
+  string
+>;
 const MOST_TARGETS = 6;
 const MOST_ASSUMPTIONS = 3;
 
@@ -39,13 +43,13 @@ export function heading(tag: string, message: string, paint: Paint, { palette, w
   return lines.map((line) => palette.bold(line));
 }
 
-function sourceText(location: Partial<Location>, paint: Paint, { palette }: TextStyle): string[] {
+function sourceText(location: Partial<Location>, paint: Paint, { palette, width }: TextStyle): string[] {
   if (location.file === undefined) return [];
   const number = String(location.line ?? '').padStart(3);
   const gutter = ' '.repeat(number.length);
   const arrow = `${gutter}${palette.blue('-->')} ${place(location)}`;
   if (location.excerpt === undefined) return [arrow];
-  const source = printable(location.excerpt).trim();
+  const source = clipped(printable(location.excerpt).trim(), width - `${gutter} | `.length);
   const bar = palette.blue('|');
   return [
     arrow,
@@ -56,9 +60,7 @@ function sourceText(location: Partial<Location>, paint: Paint, { palette }: Text
 
 export function chainText(chain: readonly ChainLink[], style: TextStyle): string[] {
   const numberWidth = String(chain.length).length;
-  return chain.flatMap((link, index) => {
-    const lead = `  ${String(index + 1).padStart(numberWidth)}. `;
-    const where = link.file === undefined ? [] : [' '.repeat(lead.length) + style.palette.dim(place(link))];
-    return [...hanging(style.palette.blue(lead), lead.length, link.message, style), ...where];
-  });
+  return chain.flatMap((link, index) =>
+    placedItem(`  ${String(index + 1).padStart(numberWidth)}. `, link.message, link, style),
+  );
 }

@@ -1,4 +1,5 @@
-import { wrap, type TextStyle } from '../terminal.js';
+import type { Location } from '../../model/manifest.js';
+import { place, wrap, type TextStyle } from '../terminal.js';
 
 /** Blocks of lines, with a blank line between them. */
 export function paragraphs(blocks: readonly (readonly string[])[]): string {
@@ -13,6 +14,18 @@ export function hanging(lead: string, leadWidth: number, text: string, { width }
   return wrap(text, Math.max(40, width - leadWidth)).map(
     (line, index) => (index ? ' '.repeat(leadWidth) : lead) + line,
   );
+}
+
+/** An item of a list, over its place in the files. */
+export function placedItem(
+  lead: string,
+  text: string,
+  location: Partial<Location>,
+  style: TextStyle,
+): string[] {
+  const where =
+    location.file === undefined ? [] : [' '.repeat(lead.length) + style.palette.dim(place(location))];
+  return [...hanging(style.palette.blue(lead), lead.length, text, style), ...where];
 }
 
 const LABEL_WIDTH = 9;

@@ -5,7 +5,7 @@ import { listed } from '../../model/words.js';
 import { groupUnchecked, type UncheckedGroup } from '../overview.js';
 import { place, type TextStyle } from '../terminal.js';
 import { chainText, heading } from './finding.js';
-import { labelled, labelledList } from './layout.js';
+import { labelled, labelledList, placedItem } from './layout.js';
 
 /** More entries than this with one cause are told together. */
 const MOST_TOLD_APART = 3;
@@ -37,7 +37,6 @@ function groupText({ code, help, entries: group }: UncheckedGroup, style: TextSt
   const message = areRoutes
     ? `a failure can lead Flux to uninstall ${group.length} releases, and what that destroys is unknown`
     : `${group.length} things could not be checked`;
-  const told = group.map((entry) => [place(entry), entry.reason].filter(Boolean).join(': '));
   const names = unique(group.flatMap(({ subject }) => (subject ? qualifiedName(subject) : [])));
   return [
     ...heading(`unchecked[${code}]`, message, style.palette.magenta, style),
@@ -47,7 +46,16 @@ function groupText({ code, help, entries: group }: UncheckedGroup, style: TextSt
           ...labelledList('set at', unique(group.map(place).filter(Boolean)), 2, style),
           ...labelledList('reason', unique(group.map(({ reason }) => reason)), 1, style),
         ]
-      : labelledList('which', told, MOST_TOLD_APART, style)),
+      : firstOf(group, style)),
     ...(help ? labelled('help', help, style) : []),
+  ];
+}
+
+function firstOf(entries: readonly Unchecked[], style: TextStyle): string[] {
+  const shown = entries.length > MOST_TOLD_APART + 1 ? entries.slice(0, MOST_TOLD_APART) : entries;
+  const rest = entries.length - shown.length;
+  return [
+    ...shown.flatMap((entry) => placedItem('  - ', entry.reason, entry, style)),
+    ...(rest > 0 ? [`  - and ${rest} more (--verbose)`] : []),
   ];
 }
