@@ -22,8 +22,12 @@ function lines(text) {
     .filter(Boolean);
 }
 
+function annotateFault(reason) {
+  console.log(`::error title=holdfast::${reason.replace(/[%\r\n]/g, encodeURIComponent)}`);
+}
+
 function refuse(reason) {
-  console.log(`::error title=holdfast::${reason}`);
+  annotateFault(reason);
   return EXIT.usage;
 }
 
@@ -59,9 +63,10 @@ function main() {
     return refuse('The input "command" must be audit, hooks or diff.');
   if (command === 'diff' && !env.INPUT_BASE)
     return refuse('Outside a pull request, diff needs the input "base".');
-  const { status, stdout } = runHoldfast(command);
+  const { status, stdout, stderr } = runHoldfast(command);
   if (stdout.startsWith('{')) publish(stdout);
-  else return status || refuse('holdfast printed no report. Check the input "args".');
+  else if (status === 0) return refuse('holdfast printed no report. Check the input "args".');
+  else annotateFault(stderr.trim() || 'holdfast was stopped.');
   return status ?? EXIT.internal;
 }
 

@@ -92,6 +92,7 @@ describe('the GitHub Action', () => {
     [{ command: 'undeploy' }, 'must be audit, hooks or diff'],
     [{ command: 'diff' }, 'needs the input "base"'],
     [{ args: '--help' }, 'printed no report'],
+    [{ paths: 'missing' }, '::error title=holdfast::holdfast: missing: '],
   ])('refuses %j', async (inputs, reason) => {
     expect(await runAction(inputs)).toMatchObject({ code: 2, stdout: expect.stringContaining(reason) });
   });
