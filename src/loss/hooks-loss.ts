@@ -19,6 +19,7 @@ import { isHelmRelease, type RenderedChart } from '../model/release.js';
 import { listed } from '../model/words.js';
 import { holdingOf, someOfKindHold, withKnownSpelling } from './holdings.js';
 import { hookEffectIn } from './hook-effect.js';
+import { hookObjectsLoss } from './hook-objects.js';
 import { isClaim, liveObject } from './live-claims.js';
 import { merged, NO_LOSS, through, unknownLoss } from './report.js';
 import type { LossScope } from './scope.js';
@@ -34,7 +35,7 @@ interface Surroundings {
   lossOf: LossOfObject;
 }
 
-/** What a chart's delete hooks take, found by running them in the sandbox. */
+/** What a chart's delete hooks take. A script's share is found by running it in the sandbox. */
 export async function hooksLoss(
   chart: RenderedChart,
   scope: LossScope,
@@ -52,7 +53,7 @@ export async function hooksLoss(
       ]);
       return through([link(runs, hook.locate(['kind']))], report, effect.assumptions);
     });
-  const report = merged(await Promise.all(reports));
+  const report = merged([...(await Promise.all(reports)), hookObjectsLoss(chart, scope)]);
   // A hook deletes whatever it finds, not only what this install made.
   return {
     ...report,

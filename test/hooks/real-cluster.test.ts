@@ -3,7 +3,7 @@ import { builtInKind, inNamespace, kindDefinedBy } from '../../src/kube/kinds.js
 import { idOf } from '../../src/kube/object.js';
 import { permissionFor } from '../../src/kube/rbac.js';
 import { startControlPlane } from '../support/control-plane.js';
-import { claim, object } from '../support/objects.js';
+import { chart, claim, object } from '../support/objects.js';
 import { execute, waitFor } from '../support/processes.js';
 import { tree } from '../support/tree.js';
 import { runScript } from './support.js';
@@ -287,4 +287,18 @@ describe('permissions', () => {
       );
     }
   });
+});
+
+it('real Helm deletes an object that is itself a delete hook', async () => {
+  const namespace = await cluster.namespace();
+  const annotations = { 'helm.sh/hook': 'pre-install,post-delete' };
+  const hook = object('v1', 'ConfigMap', 'state', { metadata: { annotations } });
+  const cwd = tree(chart('db', { 'state.yaml': hook }));
+  const uidAfter = async (...args) => {
+    const result = await execute('helm', [...args, '--namespace', namespace], { cwd, env: cluster.env });
+    expect(result).toMatchObject({ code: 0 });
+    return (await cluster.request('GET', `${pathOf(hook, namespace)}/state`)).metadata.uid;
+  };
+  const installed = await uidAfter('install', 'db', './db');
+  expect(await uidAfter('uninstall', 'db')).not.toBe(installed);
 });

@@ -300,6 +300,16 @@ describe('hook-lacks-permission', () => {
     ],
   ]);
 
+  it('names the objects that a grant by name leaves out', async () => {
+    const rule = { apiGroups: [''], resources: ['secrets'], resourceNames: ['a'], verbs: ['*'] };
+    const { findings } = await examine([
+      job('kubectl delete secret a b --ignore-not-found'),
+      ...rbac([rule]),
+    ]);
+    const { chain } = findings.find((finding) => finding.rule.id === 'hook-lacks-permission');
+    expect(chain[2].message).toBe('No rule of ClusterRole db-cleanup allows that for b.');
+  });
+
   it('leaves an account from outside the chart unchecked, unless the input defines it', async () => {
     const alone = await examine([job(DELETE)]);
     expect([alone.rules.includes('hook-lacks-permission'), alone.gaps[0].code]).toEqual([

@@ -33,9 +33,11 @@ const daemonSet = (path) =>
 const application = (finalizers) =>
   object('argoproj.io/v1alpha1', 'Application', 'shop', { metadata: { finalizers } });
 
+const asHook = (events) => ({ annotations: { 'helm.sh/hook': events } });
+
 const hook = (event, command) =>
   object('batch/v1', 'Job', 'job', {
-    metadata: { annotations: { 'helm.sh/hook': event } },
+    metadata: asHook(event),
     spec: {
       template: { spec: { restartPolicy: 'Never', containers: [{ name: 'main', image: 'tools', command }] } },
     },
@@ -94,6 +96,17 @@ describe.concurrent('what an uninstall takes', () => {
       [cleanup('kubectl delete pvc -l app=db')],
       'error destroys-data every PersistentVolumeClaim in apps labelled app=db',
     ],
+    [
+      "a StatefulSet's claim that is also a delete hook",
+      [statefulSet('Retain'), claim('data-db-0', asHook('post-delete'))],
+      `error ${CLAIM}-db-0`,
+    ],
+    [
+      'a claim that is a hook of both events',
+      [claim('data', asHook('pre-install,post-delete'))],
+      `error ${CLAIM}`,
+    ],
+    ['no claim that only the uninstall makes', [claim('scratch', asHook('pre-delete'))], PROGRESS],
     ['nothing with a hook that only prints the command', [cleanup('echo kubectl delete pvc data')], PROGRESS],
     [
       'who knows what, with a hook that is a binary',

@@ -1,4 +1,5 @@
 import { podSpecPath } from '../../hooks/pod.js';
+import { listAt } from '../../kube/fields.js';
 import { describeObject } from '../../kube/object.js';
 import type { Access } from '../../kube/rbac.js';
 import { groupBy, unique } from '../../model/collections.js';
@@ -67,11 +68,16 @@ function deniedCalls(hook: ExaminedHook): Detection[] {
   const { account, denied, roles } = hook.permissions;
   // The chart does not speak for the default account unless it binds it to something.
   const isUnbound = account.name === 'default' && roles.length === 0;
+  const grantsByName = roles.some(({ object }) =>
+    listAt(object, 'rules').some((rule) => listAt(rule, 'resourceNames').length > 0),
+  );
   const byCall = [...groupBy(denied, ({ call }) => call.key).values()];
   return (isUnbound ? byCall.slice(0, 1) : byCall).map((requests) => {
     const [{ call }] = requests;
     const needs = listed(unique(requests.map(({ request }) => describeAccess(request))), 3);
     const isWaitOnly = requests.every(({ request }) => request.whileWaiting);
+    const names = unique(requests.flatMap(({ request: { name = '*' } }) => (name === '*' ? [] : name)));
+    const forNames = grantsByName && names.length > 0 ? ` for ${listed(names, 3)}` : '';
     const roleNames = listed(
       roles.map(({ object }) => describeObject(object)),
       3,
@@ -86,7 +92,7 @@ function deniedCalls(hook: ExaminedHook): Detection[] {
         ),
         accountLink(hook),
         roles.length > 0
-          ? link(`No rule of ${roleNames} allows that.`, roles[0]?.locate(['rules']))
+          ? link(`No rule of ${roleNames} allows that${forNames}.`, roles[0]?.locate(['rules']))
           : link('No role is bound to it.'),
         link(isWaitOnly ? 'kubectl keeps asking and never returns.' : 'The API server refuses the call.'),
       ],
