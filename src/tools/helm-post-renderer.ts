@@ -3,6 +3,7 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { listAt, mappingAt, type Mapping } from '../kube/fields.js';
+import { jsonForYaml } from '../model/encoding.js';
 import type { Release } from '../model/release.js';
 import { writeAtomically } from './files.js';
 import { findKustomize } from './kustomize.js';
@@ -38,7 +39,7 @@ function metadataTransformer(kind: string, field: string, spec: Mapping): string
   if (Object.keys(entries).length === 0) return [];
   const fieldSpecs = [{ path: `metadata/${field}`, create: true }];
   return [
-    JSON.stringify({ apiVersion: 'builtin', kind, metadata: { name: field }, [field]: entries, fieldSpecs }),
+    jsonForYaml({ apiVersion: 'builtin', kind, metadata: { name: field }, [field]: entries, fieldSpecs }),
   ];
 }
 
@@ -56,7 +57,7 @@ export async function withPostRenderer<Result>(
       mkdirSync(join(folder, String(index)), { recursive: true });
       writeAtomically(
         join(folder, String(index), 'kustomization.yaml'),
-        JSON.stringify({ ...step, resources: [INPUT] }),
+        jsonForYaml({ ...step, resources: [INPUT] }),
       );
     });
     writeAtomically(join(folder, 'run'), script(`${program} ${build}`, steps.length), 0o700);

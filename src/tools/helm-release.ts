@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import type { Mapping } from '../kube/fields.js';
+import { jsonForYaml } from '../model/encoding.js';
 import { InputError } from '../model/errors.js';
 import type { ConnectionOptions } from '../model/options.js';
 import { SHORT_RUN } from './helm.js';
@@ -90,7 +91,7 @@ export async function openHelm(
       cwd,
       env: { ...env, ...postRenderer.env },
       signal,
-      input: values && JSON.stringify(values),
+      input: values && jsonForYaml(values),
       timeoutSeconds: Math.ceil(limitSeconds),
     };
     const { exitCode, stdout, stderr } = await (existsSync('/bin/sh')

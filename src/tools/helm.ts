@@ -1,5 +1,6 @@
 import { devNull } from 'node:os';
 import type { Mapping } from '../kube/fields.js';
+import { jsonForYaml } from '../model/encoding.js';
 import { InputError } from '../model/errors.js';
 import { LIMITS } from '../model/limits.js';
 import { runWithinMemory } from './memory-limit.js';
@@ -57,7 +58,7 @@ export function helmTemplate(
     ...request.apiVersions.map((version) => `--api-versions=${version}`),
   ];
   return runWithinMemory('helm', ['template', ...flags, '--', request.releaseName, folder], {
-    input: JSON.stringify(request.values),
+    input: jsonForYaml(request.values),
     env: { ...SEALED_OFF, ...SHORT_RUN },
     timeoutSeconds: LIMITS.renderSeconds,
     mostOutputBytes: LIMITS.renderedBytes,

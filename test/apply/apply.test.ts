@@ -205,6 +205,12 @@ describe('a plain apply', () => {
     ]);
   });
 
+  it('stores text exactly, also the characters that YAML folds or refuses', async () => {
+    const text = configMap('text', { all: 'a \u2028 b \u2029 c \u0085 d \u007f \u009f \uffff \ufeff é 😀' });
+    await box.given(text);
+    expect((await box.read(text)).data).toEqual(text.data);
+  });
+
   it('refuses an object that is being deleted', async () => {
     await box.given(configMap('a', {}, { metadata: { finalizers: ['example.com/hold'] } }));
     await box.remove(configMap('a'));

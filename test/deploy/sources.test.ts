@@ -101,6 +101,15 @@ it.concurrent("deploys one cluster of a repository, with that cluster's patches 
   expect((await get('configmaps', 'settings')).data).toEqual({ stage: 'staging' });
 });
 
+it.concurrent('hands Helm its values exactly, also the characters that YAML folds or refuses', async () => {
+  const { write, deploy, cwd, get } = await scene();
+  write('web', [settings('settings', { text: '{{ .Values.text | b64enc }}' })]);
+  writeFiles(cwd, { 'values.yaml': 'text: "a \\u2028 b \\u0085 c \\u007f"' });
+  await deploy(['charts/web', '--release-name=web', '-f', 'values.yaml']);
+  const { data } = await get('configmaps', 'settings');
+  expect(Buffer.from(data.text, 'base64').toString()).toBe('a \u2028 b \u0085 c \u007f');
+});
+
 describe.concurrent('post-rendering', () => {
   const patching = (kind, patch) => ({
     kustomize: { patches: [{ target: { kind }, patch: JSON.stringify(patch) }] },

@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import { textMapAt } from '../../kube/fields.js';
 import type { KubeObject } from '../../kube/object.js';
 import { groupBy, once, remembered, rememberedWeakly } from '../../model/collections.js';
+import { jsonForYaml } from '../../model/encoding.js';
 import { InputError } from '../../model/errors.js';
 import type { Location, Manifest } from '../../model/manifest.js';
 import { parseManifests, refuseMergedObjects } from '../../model/parse-manifests.js';
@@ -82,7 +83,7 @@ function splitFile({ file, text, standIn }: SourceFile): Part[] {
 
 /** For a file made up from a manifest: that, and not its text, says where each field is. */
 export function fileOf(manifest: Manifest, name: string): SourceFile {
-  const text = once(() => JSON.stringify(manifest.object));
+  const text = once(() => jsonForYaml(manifest.object));
   const source = { file: name, text };
   split.set(source, [{ text: text(), manifests: () => [manifest] }]);
   return source;

@@ -1,6 +1,7 @@
 import { join, relative } from 'node:path';
 import { existsSync, realpathSync } from 'node:fs';
 import { booleanAt, mappingAt, stringAt, stringsAt, type Mapping } from '../../kube/fields.js';
+import { jsonForYaml } from '../../model/encoding.js';
 import { InputError } from '../../model/errors.js';
 import type { Gap } from '../../model/finding.js';
 import type { Manifest } from '../../model/manifest.js';
@@ -92,6 +93,6 @@ function valuesFile(chart: Chart, name: string, top: string, isOptional: boolean
 /** Values files stand in for the chart's values.yaml, which counts only if it is among them. */
 function withDefaults(chart: Chart, layers: Mapping[]): Chart {
   if (layers.length === 0) return chart;
-  const content = Buffer.from(JSON.stringify(mergeValues(...layers)));
+  const content = Buffer.from(jsonForYaml(mergeValues(...layers)));
   return withFiles(chart, [fileInMemory('values.yaml', join(chart.path, 'values.yaml'), content)]);
 }

@@ -6,6 +6,7 @@ import { createSecureContext } from 'node:tls';
 import { urlToHttpOptions } from 'node:url';
 import { gunzipSync } from 'node:zlib';
 import pLimit from 'p-limit';
+import { jsonForYaml } from '../../model/encoding.js';
 import { codeOf, messageOf } from '../../model/errors.js';
 import { LIMITS } from '../../model/limits.js';
 import { VERSION } from '../../model/version.js';
@@ -123,7 +124,7 @@ export class Transport {
 
   private exchange(request: ApiRequest, credentials: Credentials): Promise<ApiResponse> {
     const { method = 'GET', timeoutSeconds = LIMITS.requestSeconds } = request;
-    const payload = request.body === undefined ? undefined : JSON.stringify(request.body);
+    const payload = request.body === undefined ? undefined : jsonForYaml(request.body);
     const { headers: identity, ...access } = credentials;
     const headers = { ...identity, ...headersOf(request, payload) };
     let timer: NodeJS.Timeout | undefined;

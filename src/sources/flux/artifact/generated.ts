@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
 import { listAt, stringAt, stringsAt, type Mapping } from '../../../kube/fields.js';
+import { jsonForYaml } from '../../../model/encoding.js';
 import { InputError } from '../../../model/errors.js';
 import type { Manifest } from '../../../model/manifest.js';
 import { mergeValues } from '../../../model/values.js';
@@ -110,7 +111,7 @@ function merged(earlier: SourceFile, later: SourceFile): SourceFile {
     mergeValues(...[earlier, later].map(({ file, text }) => parseMapping(text(), file)));
   return {
     file: later.file,
-    text: () => JSON.stringify(values()),
+    text: () => jsonForYaml(values()),
     standIn: later.standIn ?? { file: later.file },
     isMerged: true,
   };

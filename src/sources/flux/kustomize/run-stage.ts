@@ -1,5 +1,6 @@
 import { mappingAt, stringAt, valueAt } from '../../../kube/fields.js';
 import { isKubeObject, type KubeObject } from '../../../kube/object.js';
+import { jsonForYaml } from '../../../model/encoding.js';
 import { InputError } from '../../../model/errors.js';
 import { parseManifests, refuseMergedObjects } from '../../../model/parse-manifests.js';
 import type { Run } from '../../../model/run.js';
@@ -73,9 +74,7 @@ function withEmptySchema(files: ReadonlyMap<string, string>, top: string): Map<s
     ...mappingAt(JSON.parse(files.get(name) ?? '{}')),
     openapi: { path: 'schema.json' },
   };
-  return new Map(files)
-    .set(name, JSON.stringify(kustomization))
-    .set(`${top}/schema.json`, '{"definitions":{}}');
+  return new Map(files).set(name, jsonForYaml(kustomization)).set(`${top}/schema.json`, '{"definitions":{}}');
 }
 
 /** One file that is no manifest should not hide the releases beside it. */
@@ -88,7 +87,7 @@ function withOnlyObjects(stage: Stage): { files: Map<string, string>; broken: St
     try {
       refuseMergedObjects(text, name);
       const values = parseYaml(text, name).map(({ value }) => value);
-      const objects = parseManifests(text, name).map(({ object }) => JSON.stringify(object));
+      const objects = parseManifests(text, name).map(({ object }) => jsonForYaml(object));
       if (!values.every(isKubeObject)) files.set(path, objects.join('\n---\n'));
     } catch (error) {
       if (!(error instanceof InputError)) throw error;

@@ -1,4 +1,5 @@
 import { rememberedWeakly } from '../../../model/collections.js';
+import { jsonForYaml } from '../../../model/encoding.js';
 import { InputError } from '../../../model/errors.js';
 import { gapFrom } from '../../faults.js';
 import { isFile, type Place, type SourceFile } from '../artifact/artifact.js';
@@ -71,7 +72,7 @@ async function stageLayer(site: Site, inherited: Member[], ancestors: Layer[]): 
     resources: resources.map(({ path }) => path),
     components: components.map(({ path }) => path),
   };
-  stage.files.set(`${layer.name}/kustomization.yaml`, JSON.stringify(kustomization));
+  stage.files.set(`${layer.name}/kustomization.yaml`, jsonForYaml(kustomization));
   for (const member of [layer, ...inherited, ...members()]) member.above.push(layer);
   return [layer, ...members()];
 }

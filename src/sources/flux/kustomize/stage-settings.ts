@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
 import { mappingAt, stringAt, type FieldPath, type Mapping } from '../../../kube/fields.js';
+import { jsonForYaml } from '../../../model/encoding.js';
 import { InputError } from '../../../model/errors.js';
 import type { Location } from '../../../model/manifest.js';
 import { withoutCredentials } from '../../remote/unavailable.js';
@@ -120,7 +121,7 @@ async function stagePlugin(site: Site, plugin: Written): Promise<string | undefi
   const patches = [plugin, ...itemsOf(plugin, 'paths')];
   layer.pluginEdits.push(...patches.flatMap((patch) => patchEdits(patch, openerOf(layer))));
   const name = stage.newName();
-  stage.files.set(`${layer.name}/${name}`, JSON.stringify(staged));
+  stage.files.set(`${layer.name}/${name}`, jsonForYaml(staged));
   return name;
 }
 
