@@ -20,12 +20,18 @@ function plainWord(word: string): string {
     .replace(/^(\d+)([.)])$/, '$1\\$2');
 }
 
+/** As code, less the punctuation that closes it. */
+function inertWord(word: string): string {
+  const end = word.search(/[).,;]*$/);
+  return code(word.slice(0, end)) + word.slice(end);
+}
+
 /** Markdown that shows a sentence as it is, wherever in a line it stands. What it has in backticks becomes code. */
 export function prose(text: string): string {
   const parts = splitAtCode(clipped(oneLine(text), LONGEST_TEXT)).map((part, index) =>
     index % 2 === 1
       ? code(part)
-      : part.replace(/[^ ]+/g, (word) => (ACTIVE_WORD.test(word) ? code(word) : plainWord(word))),
+      : part.replace(/[^ ]+/g, (word) => (ACTIVE_WORD.test(word) ? inertWord(word) : plainWord(word))),
   );
   // Two fences that touch would read as one.
   return parts
