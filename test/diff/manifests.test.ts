@@ -97,10 +97,14 @@ describe("a Secret's value", () => {
     );
   });
 
-  it('is not shown when it has reached another object', async () => {
-    const side = (password) => [secret(password), job({ args: [`--password=${password}`] })];
-    const { findings } = await change(side('first-word'), side('other-word'));
-    expect(findings[0].chain[0].message).toMatch(/args\[0\] changes \(a Secret's value is not shown\)/);
+  it.each(['utf8', 'base64'])('is not shown when it has reached another object, in %s', async (encoding) => {
+    const spelled = (password) => Buffer.from(password).toString(encoding);
+    const side = (password) => [secret(password), job({ args: [`--password=${spelled(password)}`] })];
+    const report = await change(side('first-word'), side('other-word'));
+    expect(report.findings[0].chain[0].message).toMatch(
+      /args\[0\] changes \(a Secret's value is not shown\)/,
+    );
+    expect(JSON.stringify(report)).not.toContain('--password');
   });
 });
 

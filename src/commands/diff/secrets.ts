@@ -55,5 +55,6 @@ function secretsIn({ bundles }: Scene): string[] {
         ...Array.from(text.matchAll(/: +["']?(.+?)["']?$/gm), ([, value = '']) => value),
       ])
       .filter((text) => text.length >= SHORTEST_SECRET)
+      .flatMap((text) => [text, Buffer.from(text).toString('base64')])
   );
 }

@@ -14,16 +14,24 @@ export function refusedFields({ refused }: Refusal): string {
   return listed(unique(refused.map(({ path }) => formatPath(path.slice(0, path[0] === 'spec' ? 2 : 1)))), 3);
 }
 
-export function refusalLocation({ refused, after }: Refusal): Location | undefined {
-  return after.locate(refused[0]?.path);
+/** Without the text of the line, if that may hold a Secret's value. */
+export function refusalLocation(refusal: Refusal, change = refusal.refused[0]): Location | undefined {
+  const location = refusal.after.locate(change?.path);
+  return location && change && refusal.concealed.has(change)
+    ? { file: location.file, line: location.line }
+    : location;
 }
 
 /** A link for each refused change, with its old value and its new. */
-export function refusalChain({ refused, after, concealed }: Refusal): ChainLink[] {
+export function refusalChain(refusal: Refusal): ChainLink[] {
+  const { refused, concealed } = refusal;
   const links = refused.slice(0, MOST_CHANGES_TOLD).map((change) => {
     const values = concealed.has(change) ? "(a Secret's value is not shown)" : oldAndNew(change);
     const reason = change.reason ?? 'it is immutable';
-    return link(`${formatPath(change.path)} changes ${values}, but ${reason}.`, after.locate(change.path));
+    return link(
+      `${formatPath(change.path)} changes ${values}, but ${reason}.`,
+      refusalLocation(refusal, change),
+    );
   });
   const untold = refused.length - links.length;
   return untold > 0 ? [...links, link(`The same goes for ${counted(untold, 'more field')}.`)] : links;
