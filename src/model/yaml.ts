@@ -75,7 +75,10 @@ export function parseWithPositions(text: string, file: string): YamlDocument[] {
 
 /** After a colon the parser quotes the text, which may be a password that starts with `*`, `|` or `!`. */
 function invalidYaml(message: string, file: string, line: number): InputError {
-  return new InputError(`invalid YAML: ${message.replace(/(?<=\S): .*| !\S+/gs, '')}`, { file, line });
+  const hint = message.startsWith('Implicit keys need')
+    ? ' (is a colon, or the space after it, missing?)'
+    : '';
+  return new InputError(`invalid YAML: ${message.replace(/(?<=\S): .*| !\S+/gs, '')}${hint}`, { file, line });
 }
 
 function danglingAliasAt(document: Document.Parsed): number | undefined {

@@ -16,6 +16,9 @@ export interface TemplateRequest {
   apiVersions: string[];
 }
 
+/** Helm's own default differs from one build to the next. */
+export const DEFAULT_KUBE_VERSION = '1.34.0';
+
 /** A render sees no cluster and no plugin, whatever the user's shell has set up. */
 export const SEALED_OFF = {
   KUBECONFIG: devNull,

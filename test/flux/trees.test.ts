@@ -422,15 +422,6 @@ describe('faults', () => {
     expect(gaps).toMatchObject([{ code: 'source-unavailable', subject: { name: 'theirs' } }]);
   });
 
-  it('reports a ResourceSet that makes releases, and not one that only waits for one', async () => {
-    const set = (name, spec) => object('fluxcd.controlplane.io/v1', 'ResourceSet', name, { spec });
-    const release = helmRelease('<< inputs.name >>');
-    const { gaps } = await build({
-      'sets.yaml': [set('makes', { resources: [release] }), set('waits', { dependsOn: [release] })],
-    });
-    expect(gaps).toMatchObject([{ code: 'resource-set', subject: { name: 'makes' } }]);
-  });
-
   it('builds files that are saved as UTF-16 with CRLF', async () => {
     const saved = (value) => Buffer.from(`\ufeff${toYaml(value).replaceAll('\n', '\r\n')}`, 'utf16le');
     const { names } = await build({

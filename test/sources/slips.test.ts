@@ -99,6 +99,29 @@ describe('a missing ---', () => {
   });
 });
 
+describe('a release name', () => {
+  const named = async (releaseName) =>
+    (
+      await load({
+        'db.yaml': helmRelease('db', { releaseName }),
+        ...chart('charts/db', { 'echo.yaml': ECHO }),
+      })
+    ).release('db').contents;
+
+  it('with an unknown variable gets a stand-in', async () => {
+    const { chart: rendered } = await named('${TEAM}-db');
+    expect(rendered.objects[0].object.metadata.name).toBe('example-db');
+    expect(rendered.assumptions).toContainEqual(expect.stringContaining('${TEAM}-db is not known'));
+  });
+
+  it('that Helm refuses is blamed, and not the chart', async () => {
+    expect((await named('My_Db')).gap).toMatchObject({
+      file: expect.stringMatching(/db\.yaml$/),
+      reason: expect.stringContaining('release name My_Db'),
+    });
+  });
+});
+
 it('a Chart.yml is unchecked', async () => {
   const { gaps } = await load({ 'app/Chart.yml': { name: 'app' }, 'app/templates/echo.yaml': ECHO });
   expect(gaps).toMatchObject([

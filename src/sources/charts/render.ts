@@ -1,6 +1,7 @@
 import type { FieldPath } from '../../kube/fields.js';
 import { once, uniqueBy } from '../../model/collections.js';
 import type { Assumed } from '../../model/release.js';
+import { DEFAULT_KUBE_VERSION } from '../../tools/helm.js';
 import type { Context } from '../context.js';
 import { holds } from '../reveal/evaluate.js';
 import { outlineOf, switchOf } from '../reveal/outline.js';
@@ -16,9 +17,6 @@ import { atAnotherTime, withRandomFields } from './random-fields.js';
 import { redact } from './redact.js';
 import { surveyOf, type Survey } from './survey.js';
 import { withWorkbench } from './workbench.js';
-
-/** Helm's own default differs from one build to the next. */
-const KUBE_VERSION = '1.34.0';
 
 /** A template can fail with any text. */
 const LONGEST_MESSAGE = 1000;
@@ -57,7 +55,7 @@ export async function renderChart(chart: Chart, order: Order, context: Context):
   const survey = await surveyOf(chart, run.memo);
   const premises: Premises = {
     ...order,
-    kubeVersion: options.kubeVersion ?? KUBE_VERSION,
+    kubeVersion: options.kubeVersion ?? DEFAULT_KUBE_VERSION,
     apiVersions: survey.asksForApis ? await context.apiVersions() : [],
     free: [...order.free, ...(options.kubeVersion === undefined && !needs.exact ? [['Capabilities']] : [])],
   };

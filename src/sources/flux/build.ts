@@ -1,4 +1,5 @@
 import { dirname, relative, sep } from 'node:path';
+import { isFluxKustomization } from '../../kube/flux-annotations.js';
 import { groupBy, unique } from '../../model/collections.js';
 import type { Gap } from '../../model/finding.js';
 import type { ClusterManifests } from '../../model/inventory.js';
@@ -42,7 +43,8 @@ export async function buildClusters(
   const { root, offline, namespace = 'default', everyObject = false } = input;
   const repository = Repository.at(root, run);
   repository.named = commonFolder(input.files, root);
-  const builder = new Builder({ repository, run, offline, namespace });
+  // What flux-operator prunes is not modelled, so a comparison must not take a set's objects for a Kustomization's.
+  const builder = new Builder({ repository, run, offline, namespace, expandsResourceSets: !everyObject });
   const survey = new Survey(filesToSurvey(input, repository, run), repository, run);
   const { clusters, strays, around } = await fluxTrees(survey, builder);
 
@@ -56,12 +58,13 @@ export async function buildClusters(
   const others = [...strays, ...(await bareTrees(survey, builder, interest, around))];
   const loose = await looseFiles(survey, builder, interest);
   const piped = input.piped ? pipedObjects(input.piped, builder) : { objects: [], gaps: [] };
-  const direct: Applied = {
+  const asWritten: Applied = {
     objects: [...loose.objects, ...piped.objects],
     gaps: [...loose.gaps, ...piped.gaps],
     assumptions: [],
     isGiven: true,
   };
+  const direct = await builder.withResourceSets(asWritten, ({ object }) => !isFluxKustomization(object));
 
   const instances = instancesInValuesFiles(survey);
   const isExcluded = exclusions(run.config);

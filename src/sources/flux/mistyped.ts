@@ -24,7 +24,11 @@ const TYPES: FluxType[] = [
     marks: [['chartRef'], ['chart', 'spec', 'sourceRef']],
   },
   { kind: 'Kustomization', group: 'kustomize.toolkit.fluxcd.io', marks: [['sourceRef', 'kind']] },
-  { kind: 'ResourceSet', group: 'fluxcd.controlplane.io', marks: [['resources'], ['resourcesTemplate']] },
+  {
+    kind: 'ResourceSet',
+    group: 'fluxcd.controlplane.io',
+    marks: [['resources'], ['resourcesTemplate'], ['steps']],
+  },
   { kind: 'FluxInstance', group: 'fluxcd.controlplane.io', marks: [['distribution', 'registry']] },
 ];
 

@@ -9,12 +9,16 @@ import { notRendered, renderedChart } from '../charts/rendered.js';
 import { surveyOf } from '../charts/survey.js';
 import type { Context } from '../context.js';
 import { unseenGap } from '../reveal/describe.js';
+import { PLACEHOLDER } from '../reveal/guesses.js';
 import { RELEASES_AND_HOOKS } from '../reveal/sites.js';
 import { NOTHING_ASSUMED } from '../reveal/world.js';
 import type { Lineage } from './lineage.js';
 import type { ReleaseValues, UnknownValues } from './values-of.js';
 
 const VALUES_HELP = 'add the objects that its valuesFrom names to the input';
+
+/** One of Flux's whose value is not known. Helm would refuse a name that holds it. */
+const VARIABLE = /\$\{[^{}]*\}/g;
 
 export interface ReleaseSource {
   chart: Chart;
@@ -36,8 +40,9 @@ export async function renderRelease(
   const { kinds, name: chartName } = await surveyOf(chart, context.run.memo);
   // A comparison learns only later which releases it wants, and would otherwise render them twice.
   const watchesData = isWanted || context.needs.charts === 'all';
+  const releaseName = exact ? release.releaseName : release.releaseName.replace(VARIABLE, PLACEHOLDER);
   const order: Order = {
-    releaseName: release.releaseName,
+    releaseName,
     namespace: release.targetNamespace,
     values,
     set: [],
@@ -61,15 +66,27 @@ export async function renderRelease(
     valuesHelp: unsure.length > 0 ? VALUES_HELP : "change the release's values",
   };
   const [rendering] = delivery.renderings;
+  if (delivery.failure?.message.includes('invalid release name')) return badName(releaseName);
   if (!rendering) return notRendered(delivery, subject);
   const rendered = renderedChart(rendering, delivery, order, subject);
   return {
     ...rendered,
     assumptions: unique([
+      ...(releaseName === release.releaseName
+        ? []
+        : [`The release name ${release.releaseName} is not known, so ${releaseName} stands in.`]),
       ...unsure.map((each) => describeUnknown(each, delivery.name)),
       ...rendered.assumptions,
     ]),
     gaps: [...rendered.gaps, ...delivery.unseen.map((site) => unseenGap(site, subject))],
+  };
+}
+
+function badName(releaseName: string): Gap {
+  return {
+    code: 'chart-not-rendered',
+    reason: `Helm refuses the release name ${releaseName}: it takes lower-case letters, digits, dashes and dots.`,
+    help: "Change the release's name, or its spec.releaseName.",
   };
 }
 

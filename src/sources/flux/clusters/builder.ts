@@ -5,6 +5,7 @@ import { describeRef, refOf } from '../../../kube/object.js';
 import { InputError } from '../../../model/errors.js';
 import type { Gap } from '../../../model/finding.js';
 import type { Manifest } from '../../../model/manifest.js';
+import { isInputFault } from '../../faults.js';
 import { openRemoteBase } from '../../remote/remote-base.js';
 import { unavailableGap, type Access } from '../../remote/unavailable.js';
 import { cleanPath, type Place } from '../artifact/artifact.js';
@@ -18,6 +19,8 @@ import { overlayOf, withCommonMetadata } from '../kustomize/overlay.js';
 import type { StageOptions } from '../kustomize/stage-folder.js';
 import type { Stage } from '../kustomize/stage.js';
 import { partOf, writtenAs, type Written } from '../kustomize/written.js';
+import { expandResourceSet } from '../resource-sets/expand.js';
+import { isSetOfReleases } from '../resource-sets/templates.js';
 import { substitute } from '../substitution/substitute.js';
 import { variablesOf } from '../substitution/variables.js';
 
@@ -44,6 +47,7 @@ export interface BuilderOptions extends Access {
   repository: Repository;
   /** For objects that name none. */
   namespace: string;
+  expandsResourceSets: boolean;
 }
 
 /** Builds folders and Flux Kustomizations. A repeated walk reuses its builds. */
@@ -113,6 +117,31 @@ export class Builder {
       );
       return { ...nothing, gaps: [{ ...(gap.file ? {} : spec.locate(['sourceRef'])), ...gap, subject }] };
     }
+  }
+
+  /** With the objects that its ResourceSets make. `canFollow` says whether such an object would be followed in its turn. */
+  async withResourceSets(
+    applied: Applied,
+    canFollow: (made: Manifest) => boolean = () => true,
+  ): Promise<Applied> {
+    if (!this.options.expandsResourceSets || !applied.objects.some(isSetOfReleases)) return applied;
+    const expand = async (set: BuiltObject): Promise<BuiltObject[]> => {
+      try {
+        const made = await expandResourceSet(set, this.options.run);
+        if (!made.every(canFollow)) return [set];
+        return [
+          { ...set, expansion: 'done' },
+          ...made.map((manifest) => this.placed({ ...set, ...manifest })),
+        ];
+      } catch (error) {
+        if (!isInputFault(error)) throw error;
+        return [{ ...set, expansion: { obstacle: error.message } }];
+      }
+    };
+    const objects = await Promise.all(
+      applied.objects.map(async (built) => (isSetOfReleases(built) ? expand(built) : [built])),
+    );
+    return { ...applied, objects: objects.flat() };
   }
 
   placed<Built extends Manifest>(manifest: Built): Built {

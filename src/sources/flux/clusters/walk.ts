@@ -14,14 +14,15 @@ const MOST_PASSES = 6;
 const BUILDS_AT_ONCE = 32;
 
 /**
- * The seed, then every Flux Kustomization below it. A Kustomization may need a source or a ConfigMap that a later one
+ * The top, then every Flux Kustomization below it. A Kustomization may need a source or a ConfigMap that a later one
  * applies, so the walk is repeated, as a cluster retries, until those stop changing. A repeat runs no build twice.
  */
 export async function walkDown(
-  seed: Applied,
+  top: Applied,
   builder: Builder,
   elsewhere: Manifest[] = [],
 ): Promise<Applied[]> {
+  const seed = await builder.withResourceSets(top);
   let known = seed.objects.filter(belongsInCatalog);
   for (let pass = 1; ; pass++) {
     const applied = await walkOnce(seed, builder, [...elsewhere, ...known]);
@@ -55,7 +56,7 @@ async function walkOnce(seed: Applied, builder: Builder, known: Manifest[]): Pro
       throw new InputError(reason, next[0]?.child.locate());
     }
     wave = await limit.map(next, async ({ child, parent }) => {
-      const applied = await builder.kustomization(child, catalog, parent);
+      const applied = await builder.withResourceSets(await builder.kustomization(child, catalog, parent));
       onProgress?.({ task: 'Building Kustomizations', done: ++done, total: seen.size });
       return applied;
     });

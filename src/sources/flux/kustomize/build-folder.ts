@@ -21,6 +21,8 @@ export interface BuiltObject extends Manifest {
   source?: SourceFile;
   /** The kustomizations that it passed through. */
   layers: readonly Layer[];
+  /** For a ResourceSet: `done` if what it makes stands beside it, or else what kept holdfast from that. */
+  expansion?: 'done' | { obstacle: string };
 }
 
 export interface Build {

@@ -104,6 +104,7 @@ function causeIn(error: string): string {
     .split(/recursed accumulation of path '[^']*': /)
     .at(-1);
   const [cause = ''] = (innermost ?? '')
+    .replace(/^Failed to read kustomization file under (.*):\n/, '$1: ')
     .replace(/"(\w+\.v\w+\.[^\s"/]+\/[^\s"]+)"/g, '$1')
     .split(/\n|[{"`]|\[patch|map\[|(?<=(?:literal|env) source)/);
   return cause.slice(0, LONGEST_FAILURE).replace(/[\s:]+$/, '');

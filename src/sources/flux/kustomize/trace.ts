@@ -27,14 +27,14 @@ export function traced(object: KubeObject, history: () => History): Manifest {
     writers ??= writersOf(object, history());
     const mentions = writers.flatMap((edit) => mentionOf(edit, object, path) ?? []);
     const mention = choose(mentions, valueAt(object, ...path), path.length);
-    const location = mention?.edit.written.locate(mention.inner, lineInValue);
-    return object.kind === 'Secret' ? withoutExcerpt(location) : location;
+    return withoutSecret(mention?.edit.written.locate(mention.inner, lineInValue), object);
   };
   return { object, locate };
 }
 
-function withoutExcerpt(location: Location | undefined): Location | undefined {
-  return location && { file: location.file, line: location.line };
+/** The location of one of the object's fields, with no excerpt if that is a Secret's. */
+export function withoutSecret(location: Location | undefined, { kind }: KubeObject): Location | undefined {
+  return location && kind === 'Secret' ? { file: location.file, line: location.line } : location;
 }
 
 function writersOf(object: KubeObject, { base, edits }: History): Edit[] {
