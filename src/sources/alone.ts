@@ -9,7 +9,7 @@ import { NotAChartError, type Chart } from './charts/chart.js';
 import { withRemoteDependencies } from './charts/dependencies.js';
 import { renderChart, type Order } from './charts/render.js';
 import { dependencyGaps, notRendered, renderedChart } from './charts/rendered.js';
-import { mayPrintOne, surveyOf, type Survey } from './charts/survey.js';
+import { readsLikeReleaseOrHook, surveyOf, type Survey } from './charts/survey.js';
 import { mergeValues } from '../model/values.js';
 import type { Context } from './context.js';
 import { gapFrom } from './faults.js';
@@ -102,7 +102,9 @@ async function render(found: Chart, lone: LoneChart, context: Context): Promise<
   const order = orderFor(lone, survey, context);
 
   const mayMatter =
-    needs.charts === 'all' || survey.mayHoldReleaseOrHook || mayPrintOne(JSON.stringify(order.values));
+    needs.charts === 'all' ||
+    survey.mayHoldReleaseOrHook ||
+    readsLikeReleaseOrHook(JSON.stringify(order.values));
   const isWanted = isAskedFor(lone, context) || (mayMatter && !lone.isInstalled);
   const broken = found.lacks.map(({ gap }) => gap);
   if (survey.isLibrary || needs.wantsChart?.(lone.path) === false) return [];

@@ -95,10 +95,10 @@ export async function openHelm(
       timeoutSeconds: Math.ceil(limitSeconds),
     };
     const { exitCode, stdout, stderr } = await (existsSync('/bin/sh')
-      ? runProgram('/bin/sh', ['-c', TETHER, 'helm', ...args], how)
+      ? runProgram('/bin/sh', ['-c', TETHER, 'helm', ...args], { ...how, name: 'helm' })
       : runProgram('helm', args, how));
     if (exitCode === 0) return { output: stdout };
-    return { output: stdout, error: errorIn(stderr.replace(/^\/bin\/sh ran/, 'helm ran')) };
+    return { output: stdout, error: errorIn(stderr) };
   }
   return {
     major,

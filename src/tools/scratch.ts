@@ -27,7 +27,7 @@ const REMOVAL = { recursive: true, force: true, maxRetries: 3 };
 process.once('exit', () => open.forEach((folder) => rmSync(folder, REMOVAL)));
 
 /** A private, empty folder that is removed when the process ends. */
-export function lastingScratch(): string {
+function lastingScratch(): string {
   const folder = create();
   open.add(folder);
   return folder;

@@ -117,7 +117,7 @@ describe('a release name', () => {
   it('that Helm refuses is blamed, and not the chart', async () => {
     expect((await named('My_Db')).gap).toMatchObject({
       file: expect.stringMatching(/db\.yaml$/),
-      reason: expect.stringContaining('release name My_Db'),
+      reason: expect.stringContaining('release name "My_Db"'),
     });
   });
 });

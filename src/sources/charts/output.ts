@@ -29,7 +29,7 @@ export interface Document {
 export type Outcome = { documents: Document[] } | { failure: Failure };
 
 /** A chart as it was handed to Helm. */
-export interface Staged {
+interface Staged {
   chart: Chart;
   parts: ChartPart[];
   templates: PartTemplate[];

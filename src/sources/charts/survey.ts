@@ -69,7 +69,7 @@ function look(chart: Chart): Survey {
     name: parts[0].name,
     isLibrary: parts[0].metadata.type === 'library',
     mayHoldReleaseOrHook:
-      texts.some(mayHoldReleaseOrHook) || printable.some((file) => mayPrintOne(textOf(file))),
+      texts.some(mayHoldReleaseOrHook) || printable.some((file) => readsLikeReleaseOrHook(textOf(file))),
     looksBroken: texts.some((text) => looksBroken(text, (name) => lacksDependency || defined.has(name))),
     lacksDependency,
     asksForApis: mentions(/\.APIVersions\b/),
@@ -82,7 +82,7 @@ function look(chart: Chart): Survey {
 }
 
 /** Values and other files are full of mentions, so only what reads like the object itself counts. */
-export function mayPrintOne(text: string): boolean {
+export function readsLikeReleaseOrHook(text: string): boolean {
   const isRelease =
     text.includes('helm.toolkit.fluxcd.io/') && /^[^#\n]*\bkind["']?: *["']?HelmRelease\b/m.test(text);
   return (

@@ -12,7 +12,7 @@ import { TWINS_FILE, twinned, twinsTemplate } from './twins.js';
 /** Renders the chart. `edits` gives other text for some of its templates. */
 export type Render = (request: TemplateRequest, edits?: ReadonlyMap<string, string>) => Promise<Outcome>;
 
-export interface WorkbenchOptions {
+interface WorkbenchOptions {
   keepsSchemas: boolean;
   signal?: AbortSignal;
 }

@@ -16,7 +16,7 @@ import { destinationsOf } from './clusters/destinations.js';
 import { instancesInValuesFiles } from './clusters/entry-points.js';
 import { bareTrees, looseFiles, pipedObjects, type Interest } from './clusters/leftovers.js';
 import { withinScope, type Scope } from './clusters/scope.js';
-import { isKustomizationFile, Survey, textOf } from './clusters/survey.js';
+import { isKustomizationFile, Survey, textOrEmpty } from './clusters/survey.js';
 import { fluxTrees } from './clusters/trees.js';
 
 interface BuildInput {
@@ -97,7 +97,7 @@ function filesToSurvey(
 ): string[] {
   const mayBeBuilt = (file: string): boolean => {
     const source = repository.fileAt(file);
-    return isKustomizationFile(source) || /fluxcd\.|\bHelmRelease\b/.test(textOf(source));
+    return isKustomizationFile(source) || /fluxcd\.|\bHelmRelease\b/.test(textOrEmpty(source));
   };
   return partial && files.some(mayBeBuilt)
     ? unique([...scanPaths([root], root, config).files, ...files])

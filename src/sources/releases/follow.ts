@@ -5,7 +5,7 @@ import type { Manifest } from '../../model/manifest.js';
 import { isHelmRelease, readRelease, type Release, type RenderedChart } from '../../model/release.js';
 import { withRemoteDependencies } from '../charts/dependencies.js';
 import { digestOf } from '../charts/file.js';
-import { mayPrintOne, surveyOf } from '../charts/survey.js';
+import { readsLikeReleaseOrHook, surveyOf } from '../charts/survey.js';
 import type { Context } from '../context.js';
 import { gapFrom } from '../faults.js';
 import { postRender } from '../flux/post-render.js';
@@ -76,7 +76,7 @@ async function follow(given: Release, lineage: Lineage, context: Context): Promi
         context.noteUse({ release: failed, chart: found, isWanted, isProvisional: lineage.isProvisional });
       return failed;
     }
-    const holdsMore = survey.mayHoldReleaseOrHook || mayPrintOne(JSON.stringify(values.values));
+    const holdsMore = survey.mayHoldReleaseOrHook || readsLikeReleaseOrHook(JSON.stringify(values.values));
     if (!isWanted && !holdsMore) return release;
 
     const chart = survey.lacksDependency ? await withRemoteDependencies(found, context) : found;

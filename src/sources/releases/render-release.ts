@@ -85,7 +85,7 @@ export async function renderRelease(
 function badName(releaseName: string): Gap {
   return {
     code: 'chart-not-rendered',
-    reason: `Helm refuses the release name ${releaseName}: it takes lower-case letters, digits, dashes and dots.`,
+    reason: `Helm refuses the release name "${releaseName}": it takes lower-case letters, digits, dashes and dots.`,
     help: "Change the release's name, or its spec.releaseName.",
   };
 }

@@ -6,6 +6,7 @@ import { gitArchive, gitTags } from '../../tools/git.js';
 import { layOut } from '../../tools/scratch.js';
 import { readArchive } from '../charts/archive.js';
 import { contentsOf, SizeBudget } from '../charts/file.js';
+import { newestIn } from '../newest.js';
 import { download, type Downloaded } from './downloads.js';
 import { HELP, Unavailable, type Access } from './unavailable.js';
 
@@ -37,9 +38,8 @@ export async function fetchRepository(url: string, ref: unknown, access: Access)
 }
 
 async function newestTag(tags: string[], range: string): Promise<string> {
-  const { default: semver } = await import('semver');
-  const tag = semver.maxSatisfying(tags, range.replaceAll(',', ' '), { loose: true });
-  if (tag === null) throw new InputError('no git tag is in that range');
+  const tag = await newestIn(tags, range);
+  if (tag === undefined) throw new InputError('no git tag is in that range');
   return tag;
 }
 

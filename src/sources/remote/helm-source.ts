@@ -5,6 +5,7 @@ import { InputError } from '../../model/errors.js';
 import { readText } from '../../tools/files.js';
 import { helmPull, type PullRequest } from '../../tools/helm-pull.js';
 import { parseMapping } from '../charts/parts.js';
+import { newestIn } from '../newest.js';
 import { isChartFolder } from '../scan.js';
 import { download, type Downloaded } from './downloads.js';
 import { HELP, Unavailable, type Access } from './unavailable.js';
@@ -47,12 +48,11 @@ export async function chartInStandIn(path: string, name: string | undefined, ran
     : undefined;
   if (folder !== undefined) return folder;
 
-  const { default: semver } = await import('semver');
   const versions = readdirSync(path)
     .filter((file) => file.startsWith(`${base}-`) && file.endsWith('.tgz'))
     .map((file) => file.slice(base.length + 1, -'.tgz'.length));
-  const newest = semver.maxSatisfying(versions, range.replaceAll(',', ' '), { loose: true });
-  if (newest !== null) return join(path, `${base}-${newest}.tgz`);
+  const newest = await newestIn(versions, range);
+  if (newest !== undefined) return join(path, `${base}-${newest}.tgz`);
   throw new InputError(`the config maps a source to it, but it holds no chart ${base} ${range}`, {
     file: path,
   });

@@ -8,6 +8,7 @@ import type { Document } from '../charts/output.js';
 import { partsOf, scalarAt } from '../charts/parts.js';
 import type { Render } from '../charts/workbench.js';
 import { parseTemplate } from '../../model/template-syntax.js';
+import { newestIn } from '../newest.js';
 import type { Term } from '../templates/term.js';
 import type { Outline } from './outline.js';
 import { foresee, repair, type Attempt } from './repair.js';
@@ -99,11 +100,10 @@ async function withKubeVersion(
   const { world } = attempt;
   const mayChoose = isUnder(['Capabilities'], world.premises.free) && world.assumed.kubeVersion === undefined;
   if (!mayChoose || !message.includes('requires kubeVersion')) return undefined;
-  const { maxSatisfying } = await import('semver');
-  const range = scalarAt(partsOf(chart)[0].metadata, 'kubeVersion')?.replaceAll(',', ' ') ?? '';
+  const range = scalarAt(partsOf(chart)[0].metadata, 'kubeVersion') ?? '';
   const [major, minor] = world.premises.kubeVersion.split('.');
   const near = Array.from({ length: Number(minor) + 6 }, (_, each) => `${major ?? ''}.${each}.0`);
-  const kubeVersion = maxSatisfying(near, range, { loose: true });
+  const kubeVersion = await newestIn(near, range);
   return kubeVersion
     ? { ...attempt, world: { ...world, assumed: { ...world.assumed, kubeVersion } } }
     : undefined;

@@ -43,7 +43,7 @@ export interface Applied {
   isGiven?: boolean;
 }
 
-export interface BuilderOptions extends Access {
+interface BuilderOptions extends Access {
   repository: Repository;
   /** For objects that name none. */
   namespace: string;

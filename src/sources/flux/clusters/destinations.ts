@@ -9,7 +9,7 @@ import type { Applied } from './builder.js';
 import type { Tree } from './grow.js';
 import { namesOf } from './names.js';
 
-export interface Found {
+interface Found {
   clusters: Tree[];
   /** The trees that no Flux entry point leads to. */
   others: Tree[];

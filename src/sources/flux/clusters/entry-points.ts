@@ -11,7 +11,7 @@ import type { Repository } from '../artifact/repository.js';
 import { instanceFromValues, instanceSpecOf } from '../controller/instance.js';
 import { FLUX_NAMESPACE, isFragment } from '../kinds.js';
 import { documentsOf } from '../kustomize/written.js';
-import { textOf, type Survey } from './survey.js';
+import { textOrEmpty, type Survey } from './survey.js';
 
 /** Where a cluster's tree begins: the folder that somebody bootstraps or applies by hand. */
 export interface EntryPoint {
@@ -57,7 +57,7 @@ export async function declaredEntryPoints(survey: Survey): Promise<EntryPoint[]>
 export function instancesInValuesFiles(survey: Survey): Manifest[] {
   return survey
     .uncovered()
-    .filter((source) => /^instance:/m.test(textOf(source)))
+    .filter((source) => /^instance:/m.test(textOrEmpty(source)))
     .flatMap((source) => unlessBroken(() => documentsOf(source), []))
     .flatMap((values) => instanceFromValues(values) ?? []);
 }

@@ -11,7 +11,7 @@ import type { BuiltObject } from '../kustomize/build-folder.js';
 import { incompleteIn, mayResembleFluxType } from '../mistyped.js';
 import type { Applied, Builder } from './builder.js';
 import { grow, type Surroundings, type Tree } from './grow.js';
-import { isKustomizationFile, textOf, type Survey } from './survey.js';
+import { isKustomizationFile, textOrEmpty, type Survey } from './survey.js';
 
 /** Which of the files that no Flux tree holds are worth reading. */
 export interface Interest {
@@ -57,12 +57,12 @@ export async function bareTrees(
 }
 
 function isComponent(source: SourceFile): boolean {
-  return /^kind: *["']?Component\b/m.test(textOf(source));
+  return /^kind: *["']?Component\b/m.test(textOrEmpty(source));
 }
 
 /** Even with no release near, these say something about the charts in the tree. */
 function couldMatter(source: SourceFile): boolean {
-  const text = textOf(source);
+  const text = textOrEmpty(source);
   return (
     DEFINES_RELEASE.test(text) ||
     mayResembleFluxType(text) ||
@@ -80,7 +80,9 @@ export async function looseFiles(survey: Survey, builder: Builder, interest: Int
     manifests.some(({ object }) => isHelmRelease(object));
   const wantsAll =
     interest.everyObject ||
-    survey.sources.some((source) => survey.isCovered(source.file) && DEFINES_RELEASE.test(textOf(source))) ||
+    survey.sources.some(
+      (source) => survey.isCovered(source.file) && DEFINES_RELEASE.test(textOrEmpty(source)),
+    ) ||
     (await survey.search(DEFINES_RELEASE)).some(hasRelease);
   const { run } = builder.options;
   const objects: BuiltObject[][] = [];

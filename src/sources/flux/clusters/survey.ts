@@ -60,7 +60,7 @@ export class Survey {
     among: (file: string) => boolean = () => true,
   ): Promise<{ source: SourceFile; manifests: Manifest[] }[]> {
     const matching = this.uncovered().filter(
-      (source) => pattern.test(textOf(source)) && !isKustomizationFile(source) && among(source.file),
+      (source) => pattern.test(textOrEmpty(source)) && !isKustomizationFile(source) && among(source.file),
     );
     return Promise.all(matching.map(async (source) => ({ source, manifests: await this.objectsOf(source) })));
   }
@@ -93,7 +93,7 @@ export class Survey {
 /** A file of that name may also hold a Flux Kustomization, or anything else. */
 export function isKustomizationFile(source: SourceFile): boolean {
   if (!KUSTOMIZATION_FILES.includes(basename(source.file))) return false;
-  const text = textOf(source);
+  const text = textOrEmpty(source);
   return (
     /^(resources|bases|components):/m.test(text) ||
     !/^(spec:|apiVersion: *["']?(?!kustomize\.config)\w)/m.test(text)
@@ -101,7 +101,7 @@ export function isKustomizationFile(source: SourceFile): boolean {
 }
 
 /** Empty for a file that cannot be read. */
-export function textOf(source: SourceFile): string {
+export function textOrEmpty(source: SourceFile): string {
   return unlessBroken(source.text, '');
 }
 

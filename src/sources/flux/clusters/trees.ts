@@ -10,7 +10,7 @@ import { declaredEntryPoints, inferredEntryPoints, type EntryPoint } from './ent
 import { grow, pathFrom, type Surroundings, type Tree } from './grow.js';
 import type { Survey } from './survey.js';
 
-export interface FluxTrees {
+interface FluxTrees {
   clusters: Tree[];
   /** Flux Kustomizations that no cluster applies, such as an app that is commented out. */
   strays: Tree[];
