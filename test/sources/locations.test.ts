@@ -71,11 +71,12 @@ data:
           type: object
   scope: Cluster
 `;
-    for (const [charts, schema] of [
-      ['relevant', null],
-      ['all', { type: 'object' }],
+    for (const [isWanted, schema] of [
+      [false, null],
+      [true, { type: 'object' }],
     ]) {
-      const [{ object, locate }] = (await named({ 'a.yaml': crd }, {}, { charts })).lone[0].objects;
+      const [{ object, locate }] = (await named({ 'a.yaml': crd }, {}, { wantsSchemas: () => isWanted }))
+        .lone[0].objects;
       expect(object.spec.versions[1].schema.openAPIV3Schema).toEqual(schema);
       expect(locate(['spec', 'scope']).line).toBe(17);
     }
