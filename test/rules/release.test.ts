@@ -1,4 +1,5 @@
-import { describe, expect, it } from 'vitest';
+import { describe, expect, it, vi } from 'vitest';
+import { Sandbox } from '../../src/hooks/shell/sandbox.js';
 import { audit } from '../../src/index.js';
 import { describeTarget } from '../../src/model/finding.js';
 import { chart, claim, helmRelease, KEEP, object, retries } from '../support/objects.js';
@@ -301,4 +302,17 @@ describe.concurrent('the failure policy', () => {
       { fixable, cure: expect.stringContaining(fixable ? 'Set strategy' : 'might never run') },
     ]);
   });
+});
+
+it('runs a hook no more often when a route reaches it', async () => {
+  const run = vi.spyOn(Sandbox.prototype, 'run');
+  const runsUnder = async (spec) => {
+    run.mockClear();
+    await auditOf([cleanup('kubectl delete pvc -l app=db')], spec, { cache: false });
+    return run.mock.calls.length;
+  };
+  const [unreached, reached] = [await runsUnder({}), await runsUnder(retries(3))];
+  run.mockRestore();
+  expect(unreached).toBeGreaterThan(0);
+  expect(reached).toBe(unreached);
 });
