@@ -23,8 +23,11 @@ export interface Needs {
   mayHoldData?: (kind: string) => boolean;
   /** The other side of a comparison. Each chart starts from what was assumed for it there. */
   assumeAs?: Inventory;
-  /** Fills `Manifest.randomFields`, at the price of a second render. */
-  marksRandomFields?: boolean;
+  /**
+   * Fills `Manifest.randomFields`, at the price of a second render: for the charts of these names, and for any that
+   * tells an install from an upgrade.
+   */
+  marksRandomFieldsOf?: ReadonlySet<string>;
   /** Assume and repair nothing, follow no child, and fill `Release.install`. */
   exact?: Exactly;
 }

@@ -259,7 +259,7 @@ describe('a chart that a release installs', () => {
 });
 
 describe('the two sides of a comparison', () => {
-  const needs = { charts: 'all', marksRandomFields: true };
+  const needs = { charts: 'all', marksRandomFieldsOf: new Set(['app']) };
 
   it('starts the second from what the first assumed', async () => {
     const template = (host) => ({ 'a.yaml': toYaml(claim('data')) + `host: {{ ${host} }}\n` });

@@ -5,9 +5,9 @@ import type { Gap } from '../../model/finding.js';
 import { identityIn } from '../../model/manifest.js';
 import type { Notice } from '../../model/report.js';
 import { counted } from '../../model/words.js';
-import { judge, type Verdict } from '../../rules/rule.js';
+import { judge } from '../../rules/rule.js';
 import { upgradeGaps } from '../../rules/upgrade/destruction.js';
-import type { Pair, UpgradeEvidence } from '../../rules/upgrade/evidence.js';
+import type { Pair } from '../../rules/upgrade/evidence.js';
 import { upgradeRules } from '../../rules/upgrade/index.js';
 import { compareBundles, compareOrphans } from './bundles.js';
 import type { Context, Placed } from './context.js';
@@ -17,24 +17,27 @@ import type { LoadedSides } from './load.js';
 import type { Observations, Outcome } from './outcome.js';
 import { outOfDownloads } from './relocate.js';
 import { pairBundles } from './counterparts.js';
-import { isEmpty, isLasting, manifestsOf, type Scene } from './scenes.js';
+import { isEmpty, isLasting, manifestsOf, type Bundle, type Scene } from './scenes.js';
 
+interface Comparison extends Outcome {
+  /** The names of the charts in which something was found. */
+  suspects: string[];
+}
+
+/** Telling a chart's random values from changes takes a second render, so it waits until something is found there. */
 export async function compareSides(sides: LoadedSides): Promise<Outcome> {
   assertComparable(sides);
+  const first = await compareAll(sides);
+  return first.suspects.length > 0 ? compareAll(await sides.withRandomFields(first.suspects)) : first;
+}
+
+async function compareAll(sides: LoadedSides): Promise<Comparison> {
   const definitionsOf = await definitionsFor(sides);
   const outcomes = await Promise.all(
     sides.scenes.pairs.map((scenes) => compareScenes(scenes, definitionsOf(scenes.after), sides)),
   );
-  return {
-    verdicts: outcomes.flatMap(({ verdicts }) => verdicts),
-    gaps: [
-      ...(await inventoryGaps(sides)),
-      ...sides.scenes.onlyBefore.flatMap(vanishedCluster),
-      ...outcomes.flatMap(({ gaps }) => gaps),
-    ],
-    notices: [...skippedNotice(sides), ...outcomes.flatMap(({ notices }) => notices)],
-    assumptions: outcomes.flatMap(({ assumptions }) => assumptions),
-  };
+  const gaps = [...(await inventoryGaps(sides)), ...sides.scenes.onlyBefore.flatMap(vanishedCluster)];
+  return merged([{ gaps, notices: skippedNotice(sides) }, ...outcomes]);
 }
 
 /** A mistyped path must not pass as a harmless change. */
@@ -51,7 +54,7 @@ async function compareScenes(
   scenes: Pair<Scene>,
   definitions: KubeObject[],
   sides: LoadedSides,
-): Promise<Outcome> {
+): Promise<Comparison> {
   const places = new Map(
     scenes.after.bundles.flatMap((bundle) =>
       manifestsOf(bundle)
@@ -62,29 +65,40 @@ async function compareScenes(
   const scope = scopeOf(sides.after.run, scenes.before.cluster);
   const context: Context = { sides, scenes, scope, definitions, placeOf: (identity) => places.get(identity) };
   const { pairs, onlyBefore } = pairBundles(scenes);
-  const ofPairs = await Promise.all(pairs.map((bundles) => compareBundles(bundles, context)));
-  const ofOrphans = await Promise.all(onlyBefore.map((bundle) => compareOrphans(bundle, context)));
+  const compared = await Promise.all([
+    ...pairs.map(async (bundles) => judged(await compareBundles(bundles, context), bundles, context)),
+    ...onlyBefore.map(async (bundle) =>
+      judged(await compareOrphans(bundle, context), { before: bundle, after: bundle }, context),
+    ),
+  ]);
+  return merged(compared);
+}
 
-  const { name } = scenes.after.cluster;
-  const evidenceIn = (some: Observations[] = []): UpgradeEvidence[] =>
-    some.flatMap((each) => each.evidence ?? []);
-  const verdictsOn = (some?: Observations[]): Verdict[] =>
-    evidenceIn(some).flatMap((each) => judge(upgradeRules, each, name));
-  const observations = [...ofPairs, ...ofOrphans].flat();
-  const gaps = [
-    ...observations.flatMap((each) => each.gaps ?? []),
-    ...evidenceIn(observations).flatMap(upgradeGaps),
-  ];
+function judged(observations: Observations[], bundles: Pair<Bundle>, context: Context): Comparison {
+  const { name } = context.scenes.after.cluster;
+  const evidence = observations.flatMap((each) => each.evidence ?? []);
+  const verdicts = evidence.flatMap((each) => judge(upgradeRules, each, name));
+  const unknownLosses = evidence.flatMap(upgradeGaps);
+  const gaps = [...observations.flatMap((each) => each.gaps ?? []), ...unknownLosses];
   return {
-    verdicts: [
-      ...pairs.flatMap((bundles, index) =>
-        verdictsOn(ofPairs[index]).map((verdict) => outOfDownloads(verdict, bundles, context)),
-      ),
-      ...ofOrphans.flatMap(verdictsOn),
-    ],
+    verdicts: verdicts.map((verdict) => outOfDownloads(verdict, bundles, context)),
     gaps: gaps.map((gap) => ({ ...gap, clusters: name === undefined ? [] : [name] })),
     notices: observations.flatMap((each) => each.notices ?? []),
     assumptions: observations.flatMap((each) => each.assumptions ?? []),
+    suspects:
+      verdicts.length + unknownLosses.length > 0
+        ? [bundles.before, bundles.after].flatMap(({ chart }) => chart?.name ?? [])
+        : [],
+  };
+}
+
+function merged(parts: Partial<Comparison>[]): Comparison {
+  return {
+    verdicts: parts.flatMap((part) => part.verdicts ?? []),
+    gaps: parts.flatMap((part) => part.gaps ?? []),
+    notices: parts.flatMap((part) => part.notices ?? []),
+    assumptions: parts.flatMap((part) => part.assumptions ?? []),
+    suspects: parts.flatMap((part) => part.suspects ?? []),
   };
 }
 

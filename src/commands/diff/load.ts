@@ -28,6 +28,8 @@ export interface LoadedSides extends Sides {
   scenes: Pairing<Scene>;
   /** The new side's charts that were not compared on their own, since neither they nor their releases differ. */
   skipped: Chart[];
+  /** The same sides, with the random fields of the charts of these names marked. */
+  withRandomFields: (charts: string[]) => Promise<LoadedSides>;
 }
 
 const EMPTY_CLUSTER: ClusterInventory = {
@@ -45,19 +47,22 @@ export async function loadSides(sides: Sides): Promise<LoadedSides> {
   const wanted = new Set<string>();
   const needs: Needs = {
     charts: 'all',
-    marksRandomFields: true,
     mayHoldData: (kind) => kindMayHoldData(kind, sides.after.run.config),
     wantsChart: (path) => !skippedPaths.has(path),
     wantsRemoteChart: (release, _controller, ancestors) =>
       [release, ...ancestors].some((each) => wanted.has(releaseKey(each))),
   };
-  // Only a look at both sides tells which releases' charts are worth a download and a render.
-  for (;;) {
-    const loaded = await loadAlike(sides, needs);
-    const lacking = loaded.scenes.pairs.flatMap((scenes) => releasesLacking(scenes, wanted));
-    if (lacking.length === 0) return { ...(await withSchemas(loaded, needs)), skipped };
-    for (const release of lacking) wanted.add(releaseKey(release));
+  async function withRandomFields(charts: string[]): Promise<LoadedSides> {
+    const marking = { ...needs, marksRandomFieldsOf: new Set(charts) };
+    // Only a look at both sides tells which releases' charts are worth a download and a render.
+    for (;;) {
+      const loaded = await loadAlike(sides, marking);
+      const lacking = loaded.scenes.pairs.flatMap((scenes) => releasesLacking(scenes, wanted));
+      if (lacking.length === 0) return { ...(await withSchemas(loaded, marking)), skipped, withRandomFields };
+      for (const release of lacking) wanted.add(releaseKey(release));
+    }
   }
+  return withRandomFields([]);
 }
 
 export function hasTransitionRules(chart: Chart): boolean {
@@ -69,7 +74,7 @@ export async function loadSide({ paths, root, options, run }: Side, needs: Needs
   return { root, clusters: [EMPTY_CLUSTER], gaps: [], chartCount: 0 };
 }
 
-interface PairedSides extends Omit<LoadedSides, 'skipped'> {
+interface PairedSides extends Omit<LoadedSides, 'skipped' | 'withRandomFields'> {
   /** What the new side's made-up values started from. */
   assumeAs?: Inventory;
 }

@@ -62,7 +62,9 @@ export async function renderChart(chart: Chart, order: Order, context: Context):
   const settings = {
     keepsSchemas: order.keepsSchemas === true || needs.wantsSchemas?.(chart, survey.name) === true,
     repairs: !needs.exact,
-    rendersTwice: survey.isRandom && needs.marksRandomFields === true,
+    rendersTwice:
+      needs.marksRandomFieldsOf !== undefined &&
+      (survey.asksForRevision || (survey.isRandom && needs.marksRandomFieldsOf.has(survey.name))),
   };
   const work = async (): Promise<Delivery> => {
     const readsFiles = survey.readsFiles || JSON.stringify(order.values).includes('.Files');

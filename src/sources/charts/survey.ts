@@ -19,7 +19,7 @@ export interface Survey {
   asksForApis: boolean;
   /** It calls `lookup`, or renders otherwise on an upgrade. */
   asksCluster: boolean;
-  /** It may print something else at each revision of a release. */
+  asksForRevision: boolean;
   isRandom: boolean;
   readsFiles: boolean;
   /** Of the objects in its templates. */
@@ -28,8 +28,8 @@ export interface Survey {
   apiVersions: string[];
 }
 
-const RANDOM =
-  /\b(rand[A-Z]\w*|uuidv4|now|gen[A-Z]\w*|htpasswd|bcrypt|encryptAES|shuffle)\b|\.Release\.(Revision|IsInstall)|not +[\w.$]*\.IsUpgrade/;
+const RANDOM = /\b(rand[A-Z]\w*|uuidv4|now|gen[A-Z]\w*|htpasswd|bcrypt|encryptAES|shuffle)\b/;
+const REVISION = /\.Release\.(Revision|IsInstall)|not +[\w.$]*\.IsUpgrade/;
 const NEVER_PRINTED = /(^|\/)(Chart\.(yaml|lock)|values\.schema\.json|[^/]*\.md)$/;
 
 /** One chart in each turn of the event loop, so that Helm starts on the first while the others are still surveyed. */
@@ -74,6 +74,7 @@ function look(chart: Chart): Survey {
     lacksDependency,
     asksForApis: mentions(/\.APIVersions\b/),
     asksCluster: mentions(/\blookup\b|\.Is(Upgrade|Install)\b/),
+    asksForRevision: mentions(REVISION),
     isRandom: mentions(RANDOM),
     readsFiles,
     kinds: unique(texts.flatMap(kindsIn)),
