@@ -13,7 +13,7 @@ import { judge } from '../rules/rule.js';
 import { refuseIfEmpty } from '../sources/empty.js';
 import { loadInventory } from '../sources/inventory.js';
 import { judgeHooks } from './judge-hooks.js';
-import { gatherEvidence, releaseNeeds, type JudgedRelease } from './judge-releases.js';
+import { gatherEvidence, releaseNeeds, suspensionNotices, type JudgedRelease } from './judge-releases.js';
 import { publish } from './publish.js';
 import type { Results } from './publish/results.js';
 import { releaseTree } from './release-tree.js';
@@ -78,6 +78,7 @@ async function judgeInventory(inventory: Inventory, run: Run): Promise<Examinati
     matrices,
     releases,
     assumptions: controllerAssumptions(judged),
+    notices: suspensionNotices(judged),
   };
 }
 

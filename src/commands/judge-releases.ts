@@ -1,4 +1,4 @@
-import { identityOf } from '../kube/object.js';
+import { describeRef, identityOf } from '../kube/object.js';
 import { rulesOf } from '../lifecycle/decide.js';
 import { routesToUninstall } from '../lifecycle/routes.js';
 import { releaseLoss } from '../loss/deletion.js';
@@ -9,6 +9,7 @@ import { uniqueBy } from '../model/collections.js';
 import type { Controller } from '../model/controller.js';
 import type { ClusterInventory, Inventory } from '../model/inventory.js';
 import { withDescendants, type Release } from '../model/release.js';
+import type { Notice } from '../model/report.js';
 import type { Run } from '../model/run.js';
 import type { ReleaseEvidence } from '../rules/release/evidence.js';
 import type { Needs } from '../sources/needs.js';
@@ -51,6 +52,20 @@ export async function gatherEvidence(
     });
   });
   return Promise.all(evidence);
+}
+
+/** Flux does nothing to a suspended release, so it has no finding. One `flux resume` changes that. */
+export function suspensionNotices(judged: readonly JudgedRelease[]): Notice[] {
+  const dormant = judged.filter(
+    ({ release: { policy }, controller }) =>
+      policy.suspend && routesToUninstall(rulesOf({ ...policy, suspend: false }, controller)).length > 0,
+  );
+  return uniqueBy(dormant, ({ release }) => sourceOf(release)).map(({ release: { subject, manifest } }) => ({
+    code: 'suspended',
+    message: `${describeRef(subject)} is suspended. Once it is resumed, a failure can uninstall it; what that destroys was not judged.`,
+    subject,
+    ...manifest.locate(['spec', 'suspend']),
+  }));
 }
 
 /** A template that a real release renders needs no second look under assumed values, and one look is enough. */

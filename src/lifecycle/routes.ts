@@ -9,12 +9,8 @@ export interface Route {
   failure: Attempt | 'test';
 }
 
-/**
- * Tries every outcome of every action, by default from a first install and from a healthy release. Upgrade routes
- * come first. A suspension only puts a route off, so the search goes as if the release were resumed.
- */
-export function routesToUninstall(given: Rules, starts = [START.deployed, START.absent]): Route[] {
-  const rules = { ...given, policy: { ...given.policy, suspend: false } };
+/** Tries every outcome of every action, by default from a first install and from a healthy release. Upgrade routes come first. */
+export function routesToUninstall(rules: Rules, starts = [START.deployed, START.absent]): Route[] {
   const routes = new Map<string, Route>();
   const seen = new Set<string>();
   const queue = [...starts];

@@ -54,7 +54,7 @@ async function auditOf(objects, spec = retries(3), { files, ...options } = {}) {
   });
   const report = await audit({ cwd, offline: true, ...options });
   const onReleases = (entries) => entries.filter(({ subject }) => subject?.kind === 'HelmRelease');
-  return { findings: onReleases(report.findings), unchecked: onReleases(report.unchecked) };
+  return { ...report, findings: onReleases(report.findings), unchecked: onReleases(report.unchecked) };
 }
 
 const brief = ({ findings, unchecked }) => [
@@ -278,19 +278,13 @@ describe.concurrent('the failure policy', () => {
     expect(brief(await auditOf([claim('data')], spec, options))).toEqual(expected),
   );
 
-  it('bites a suspended release once that is resumed, under the same fingerprint', async () => {
-    const findingOf = async (suspend) =>
-      (await auditOf([cleanup('kubectl delete pvc data')], { ...retries(3), suspend })).findings[0];
-    const [running, suspended] = [await findingOf(false), await findingOf(true)];
-    expect(suspended).toMatchObject({
-      severity: 'error',
-      fingerprint: running.fingerprint,
-      when: `Only once the release is resumed. ${running.when}`,
+  it('gives a suspended release no finding, and a notice if resuming it opens a route', async () => {
+    const suspended = (spec) => auditOf([claim('data')], { ...spec, suspend: true });
+    expect(await suspended(retries(3))).toMatchObject({
+      findings: [],
+      notices: [{ code: 'suspended', file: 'db.yaml', excerpt: expect.stringContaining('suspend') }],
     });
-    expect(suspended.chain[0]).toMatchObject({
-      message: expect.stringContaining('resumes it'),
-      excerpt: expect.stringContaining('suspend'),
-    });
+    expect((await suspended({})).notices).toEqual([]);
   });
 
   it.each([

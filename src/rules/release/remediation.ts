@@ -32,7 +32,7 @@ export function takesOlderData(evidence: ReleaseEvidence): boolean {
 export function remediationDetection(
   evidence: ReleaseEvidence,
   losses: readonly Loss[],
-  { effect, when, ...details }: { effect: string; when: string } & Pick<Detection, 'severity'>,
+  { effect, ...details }: { effect: string } & Pick<Detection, 'severity' | 'when'>,
 ): Detection[] {
   const { release, routes, loss } = evidence;
   const [route] = routes;
@@ -53,16 +53,17 @@ export function remediationDetection(
       assumptions: unique([...release.assumptions, ...grounds, ...blindSpots]),
       fixable: cure.kind === 'retry-in-place',
       ...details,
-      ...timingOf(evidence, when),
+      ...(isImminent(evidence) && {
+        imminent: true,
+        when: 'Now: the release is failing, and the uninstall is still ahead.',
+      }),
     },
   ];
 }
 
-function timingOf({ release, rules }: ReleaseEvidence, when: string): Pick<Detection, 'when' | 'imminent'> {
-  if (release.policy.suspend) return { when: `Only once the release is resumed. ${when}` };
+function isImminent({ release, rules }: ReleaseEvidence): boolean {
   const state = failingState(release.manifest.object);
-  if (!state || routesToUninstall(rules, [state]).length === 0) return { when };
-  return { imminent: true, when: 'Now: the release is failing, and the uninstall is still ahead.' };
+  return state !== undefined && routesToUninstall(rules, [state]).length > 0;
 }
 
 export function lossChain(losses: readonly Loss[]): ChainLink[] {

@@ -32,17 +32,10 @@ export function routeLocation(release: Release, { attempt }: Route): Location | 
 /** From the failure to the uninstall. */
 export function routeChain(evidence: ReleaseEvidence, route: Route): ChainLink[] {
   return [
-    ...resumption(evidence.release),
     failureLink(evidence.release, route),
     ...ignoredStrategy(evidence, route),
     remediationLink(evidence.release, route),
   ];
-}
-
-function resumption({ manifest, policy }: Release): ChainLink[] {
-  if (!policy.suspend) return [];
-  const message = 'The release is suspended now. Someone resumes it, which gives it all its retries anew.';
-  return [link(message, manifest.locate(['spec', 'suspend']))];
 }
 
 function failureLink({ manifest, policy }: Release, { failure }: Route): ChainLink {
