@@ -13,7 +13,8 @@ import type { ConnectionOptions } from '../model/options.js';
 import { apiPath, Discovery } from './api/discovery.js';
 import { endpointOf } from './api/endpoint.js';
 import { hasReason, KindNotServedError, StatusError, UnreachableError } from './api/errors.js';
-import { Transport, type ApiRequest } from './api/transport.js';
+import type { ApiRequest } from './api/messages.js';
+import { Transport } from './api/transport.js';
 
 interface ListOptions {
   /** Default: every namespace. */

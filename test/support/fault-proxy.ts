@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { readFileSync, writeFileSync } from 'node:fs';
-import { Agent, createServer, request as httpsRequest } from 'node:https';
+import { createSecureServer } from 'node:http2';
+import { Agent, request as httpsRequest } from 'node:https';
 import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 
@@ -16,6 +17,16 @@ export function statusAnswer(code, reason, headers = {}, message = `injected ${r
 /** For a rule to return: the connection is cut with no answer. */
 export const CUT = Symbol('cut');
 
+function cut({ stream, socket }) {
+  (stream ? stream.session : socket)?.destroy();
+}
+
+/** Without those that belong to one version of HTTP. */
+function endToEnd(headers) {
+  const isOfOneHop = (name) => /^(:|connection$|keep-alive$|transfer-encoding$)/.test(name);
+  return Object.fromEntries(Object.entries(headers).filter(([name]) => !isOfOneHop(name)));
+}
+
 /**
  * Sits between a client and the test's API server, until the cluster stops.
  *
@@ -29,9 +40,9 @@ export async function startFaultProxy(cluster, kubeconfig = cluster.kubeconfig) 
   let rule;
 
   async function forward({ method, headers }, url, body) {
-    const outgoing = httpsRequest(url, { method, headers, agent });
+    const outgoing = httpsRequest(url, { method, headers: endToEnd(headers), agent });
     const [answer] = await once(outgoing.end(body), 'response');
-    return { code: answer.statusCode, headers: answer.headers, body: await buffer(answer) };
+    return { code: answer.statusCode, headers: endToEnd(answer.headers), body: await buffer(answer) };
   }
 
   async function serve(incoming, response) {
@@ -45,18 +56,21 @@ export async function startFaultProxy(cluster, kubeconfig = cluster.kubeconfig) 
     requests.push(request);
     const passOn = () => forward(incoming, url, body);
     const answer = (await rule?.(request, passOn)) ?? (await passOn());
-    if (answer === CUT) response.destroy();
+    if (answer === CUT) cut(incoming);
     else response.writeHead(answer.code, answer.headers).end(answer.body);
   }
 
   // With the API server's own certificate, a kubeconfig needs only another port.
   const key = readFileSync(join(cluster.folder, 'apiserver.key'));
-  const server = createServer({ key, cert: cluster.ca }, (incoming, response) => {
+  const server = createSecureServer({ key, cert: cluster.ca, allowHTTP1: true }, (incoming, response) => {
     serve(incoming, response).catch(() => response.destroy());
   });
+  const sockets = new Set();
+  server.on('connection', (socket) => sockets.add(socket.once('close', () => sockets.delete(socket))));
   await once(server.listen(0, '127.0.0.1'), 'listening');
   cluster.onStop(() => {
-    server.close().closeAllConnections();
+    server.close();
+    for (const socket of sockets) socket.destroy();
     agent.destroy();
   });
 

@@ -1,37 +1,23 @@
 import { setMaxListeners } from 'node:events';
-import http from 'node:http';
-import https from 'node:https';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { createSecureContext } from 'node:tls';
-import { urlToHttpOptions } from 'node:url';
-import { gunzipSync } from 'node:zlib';
 import pLimit from 'p-limit';
-import { jsonForYaml } from '../../model/encoding.js';
-import { codeOf, messageOf } from '../../model/errors.js';
+import { codeOf, InputError, messageOf } from '../../model/errors.js';
 import { LIMITS } from '../../model/limits.js';
-import { VERSION } from '../../model/version.js';
+import { StaleConnection, type Channel, type Exchange, type Incoming } from './channel.js';
 import type { Credentials, Endpoint } from './endpoint.js';
 import { StatusError, UnreachableError } from './errors.js';
+import { outgoingOf, responseOf, type ApiRequest, type ApiResponse } from './messages.js';
+import { openChannel } from './open-channel.js';
 
-export interface ApiRequest {
-  method?: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
-  path: string;
-  query?: Record<string, string | number | boolean | undefined>;
-  body?: unknown;
-  contentType?: string;
-  accept?: string;
-  timeoutSeconds?: number;
+interface Session {
+  credentials: Credentials;
+  channel: Channel;
 }
 
-interface ApiResponse {
-  httpCode: number;
-  /** Parsed if it is JSON, and otherwise text. */
-  body: unknown;
-  retryAfterSeconds?: number;
-}
-
-const PARALLEL_REQUESTS = 8;
+/** How many requests are under way at once, after the server has said that they are too many. */
+const THROTTLED_WIDTH = 8;
 const MOST_RETRIES = 8;
+const MOST_TIMEOUTS_IN_A_ROW = 8;
 const LONGEST_PAUSE_SECONDS = 30;
 const CREDENTIALS_LIFE_MS = 5 * 60_000;
 
@@ -44,23 +30,20 @@ const PLAIN_WORDS: Record<string, string> = {
   EPROTO: 'it does not speak TLS',
 };
 
-/** Sends requests over a few kept connections. Callers may start any number at once. */
+/** Signs requests in, queues them and retries those that the server puts off. Callers may start any number at once. */
 export class Transport {
-  private readonly queue = pLimit(PARALLEL_REQUESTS);
-  private readonly protocol: typeof http | typeof https;
-  private readonly address: { hostname?: string | null; port?: number | string | null; path: string };
+  private readonly queue = pLimit(1);
+  private readonly server: URL;
   private readonly signal?: AbortSignal;
-  private session?: { credentials: Promise<Credentials>; startedAt: number };
+  private readonly channels: Channel[] = [];
+  private latest?: { session: Promise<Session>; startedAt: number };
   private timeoutsInARow = 0;
-  private readonly agents: http.Agent[] = [];
 
   constructor(
     private readonly endpoint: Endpoint,
     signal?: AbortSignal,
   ) {
-    this.protocol = endpoint.server.startsWith('https:') ? https : http;
-    const { hostname, port, path } = urlToHttpOptions(new URL(endpoint.server));
-    this.address = { hostname, port, path: path?.replace(/\/$/, '') ?? '' };
+    this.server = new URL(endpoint.server);
     // A signal of our own, since every open request listens to it.
     this.signal = signal && AbortSignal.any([signal]);
     if (this.signal) setMaxListeners(0, this.signal);
@@ -71,12 +54,11 @@ export class Transport {
     // A throttled request keeps its place while it waits, which slows the others down too.
     return this.queue(async () => {
       for (let retries = 0; ; retries++) {
-        if (this.timeoutsInARow >= PARALLEL_REQUESTS) this.giveUp(new Error('it has stopped answering'));
-        const response = await this.exchange(request, await this.credentials());
-        this.timeoutsInARow = 0;
+        const response = await this.ask(request);
         const { httpCode, retryAfterSeconds = httpCode === 429 ? 1 : undefined } = response;
         if (httpCode >= 200 && httpCode < 300) return response;
-        if (httpCode === 401 && retries === 0) this.session = undefined;
+        if (httpCode === 429) this.queue.concurrency = Math.min(this.queue.concurrency, THROTTLED_WIDTH);
+        if (httpCode === 401 && retries === 0) this.latest = undefined;
         else if (retryAfterSeconds !== undefined && retries < MOST_RETRIES)
           await this.pause(retryAfterSeconds);
         else throw new StatusError(httpCode, response.body);
@@ -90,125 +72,78 @@ export class Transport {
   }
 
   close(): void {
-    for (const agent of this.agents) agent.destroy();
+    for (const channel of this.channels) channel.close();
   }
 
-  private credentials(): Promise<Credentials> {
-    if (!this.session || Date.now() - this.session.startedAt > CREDENTIALS_LIFE_MS) {
-      const credentials = this.endpoint.credentials().then((fresh) => this.withKeptConnections(fresh));
-      this.session = { credentials, startedAt: Date.now() };
-    }
-    return this.session.credentials;
-  }
-
-  private withKeptConnections(credentials: Credentials): Credentials {
-    const { agent: given, headers, auth } = credentials;
-    const agent = typeof given === 'object' ? given : this.agentFor(credentials);
-    this.agents.push(Object.assign(agent, { keepAlive: true }));
-    return agent === given ? credentials : { headers, auth, agent };
-  }
-
-  /** Certificates that are passed as text get parsed for each connection, and compared for each request. */
-  private agentFor({ ca, cert, key, servername, rejectUnauthorized }: Credentials): http.Agent {
-    if (this.protocol === http) return new http.Agent();
+  private async ask(request: ApiRequest, resends = 0): Promise<ApiResponse> {
+    if (this.timeoutsInARow >= MOST_TIMEOUTS_IN_A_ROW) this.giveUp(new Error('it has stopped answering'));
+    const { credentials, channel } = await this.session();
     try {
-      return new https.Agent({
-        servername,
-        rejectUnauthorized,
-        secureContext: createSecureContext({ ca, cert, key }),
-      });
+      this.signal?.throwIfAborted();
+      const exchange = channel.start(outgoingOf(request, this.server, credentials));
+      const response = responseOf(await this.inTime(exchange, request.timeoutSeconds));
+      this.timeoutsInARow = 0;
+      return response;
     } catch (error) {
+      if (error instanceof StaleConnection && resends < MOST_RETRIES) return this.ask(request, resends + 1);
       return this.giveUp(error);
     }
   }
 
-  private exchange(request: ApiRequest, credentials: Credentials): Promise<ApiResponse> {
-    const { method = 'GET', timeoutSeconds = LIMITS.requestSeconds } = request;
-    const payload = request.body === undefined ? undefined : jsonForYaml(request.body);
-    const { headers: identity, ...access } = credentials;
-    const headers = { ...identity, ...headersOf(request, payload) };
-    let timer: NodeJS.Timeout | undefined;
-    const exchange = new Promise<ApiResponse>((resolve, reject) => {
-      this.signal?.throwIfAborted();
-      const { hostname, port, path: prefix } = this.address;
-      const path = prefix + targetOf(request);
-      const outgoing = this.protocol.request(
-        { hostname, port, path, method, headers, signal: this.signal, ...access },
-        (incoming) => {
-          readResponse(incoming).then(resolve, reject);
-        },
-      );
-      timer = setTimeout(() => {
+  private inTime({ answer, abandon }: Exchange, seconds: number = LIMITS.requestSeconds): Promise<Incoming> {
+    return new Promise((resolve, reject) => {
+      const stop = (): void => {
+        reject(new Error(noAnswerWithin(seconds)));
+        abandon();
+        release();
+      };
+      const timer = setTimeout(() => {
         // Hundreds of queued requests must not each wait out a dead server, nor give up on it for good.
         this.timeoutsInARow++;
         setTimeout(() => (this.timeoutsInARow = 0), LONGEST_PAUSE_SECONDS * 1000).unref();
-        reject(new Error(`no answer within ${timeoutSeconds} s`));
-        outgoing.destroy();
-      }, timeoutSeconds * 1000);
-      outgoing.on('error', (error) => {
-        // The server may close an idle connection just as it is taken up again.
-        const isStale = outgoing.reusedSocket && codeOf(error) === 'ECONNRESET' && method === 'GET';
-        if (isStale) resolve(this.exchange(request, credentials));
-        else reject(error);
-      });
-      outgoing.end(payload);
+        stop();
+      }, seconds * 1000);
+      const release = (): void => {
+        clearTimeout(timer);
+        this.signal?.removeEventListener('abort', stop);
+      };
+      this.signal?.addEventListener('abort', stop);
+      answer.finally(release).then(resolve, reject);
     });
-    return exchange.catch((error: unknown) => this.giveUp(error)).finally(() => clearTimeout(timer));
+  }
+
+  /** Made anew from time to time, since tokens and certificates expire. */
+  private session(): Promise<Session> {
+    if (!this.latest || Date.now() - this.latest.startedAt > CREDENTIALS_LIFE_MS)
+      this.latest = { session: this.signIn(), startedAt: Date.now() };
+    return this.latest.session;
+  }
+
+  private async signIn(): Promise<Session> {
+    const credentials = await this.endpoint.credentials();
+    const timeout = AbortSignal.timeout(LIMITS.connectSeconds * 1000);
+    try {
+      const channel = await openChannel(
+        this.server,
+        credentials,
+        AbortSignal.any([timeout, ...(this.signal ? [this.signal] : [])]),
+      );
+      this.channels.push(channel);
+      this.queue.concurrency = channel.width;
+      return { credentials, channel };
+    } catch (error) {
+      this.latest = undefined;
+      return this.giveUp(timeout.aborted ? new Error(noAnswerWithin(LIMITS.connectSeconds)) : error);
+    }
   }
 
   private giveUp(error: unknown): never {
     this.signal?.throwIfAborted();
-    if (error instanceof UnreachableError) throw error;
     const cause = PLAIN_WORDS[codeOf(error) ?? ''] ?? messageOf(error);
     throw new UnreachableError(`cannot reach the cluster at ${this.endpoint.server}: ${cause}`);
   }
 }
 
-function targetOf({ path, query = {} }: ApiRequest): string {
-  const given = Object.entries(query).filter(([, value]) => value !== undefined);
-  const search = new URLSearchParams(given.map(([key, value]): [string, string] => [key, String(value)]));
-  return given.length > 0 ? `${path}?${search.toString()}` : path;
-}
-
-function headersOf({ accept, contentType }: ApiRequest, payload?: string): http.OutgoingHttpHeaders {
-  return {
-    'User-Agent': `holdfast/${VERSION}`,
-    Accept: accept ?? 'application/json',
-    'Accept-Encoding': 'gzip',
-    ...(payload && {
-      'Content-Type': contentType ?? 'application/json',
-      'Content-Length': Buffer.byteLength(payload),
-    }),
-  };
-}
-
-async function readResponse(incoming: http.IncomingMessage): Promise<ApiResponse> {
-  const bytes = await readBody(incoming);
-  const { statusCode: httpCode = 0, headers } = incoming;
-  const text = (headers['content-encoding'] === 'gzip' ? gunzipSync(bytes) : bytes).toString();
-  const retryAfter = Number(headers['retry-after']);
-  return {
-    httpCode,
-    body: headers['content-type']?.includes('json') ? parseJson(text) : text,
-    retryAfterSeconds: (httpCode === 429 || httpCode >= 500) && retryAfter >= 0 ? retryAfter : undefined,
-  };
-}
-
-/** By events, since iterating over the stream costs a tenth of a small request. */
-function readBody(incoming: http.IncomingMessage): Promise<Buffer> {
-  return new Promise((resolve, reject) => {
-    const chunks: Buffer[] = [];
-    incoming.on('data', (chunk: Buffer) => chunks.push(chunk));
-    incoming.on('end', () => resolve(Buffer.concat(chunks)));
-    incoming.on('error', reject);
-  });
-}
-
-function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    // The parser's own message quotes the text, which may be a Secret's.
-    throw new Error('its answer is not valid JSON');
-  }
+function noAnswerWithin(seconds: number): string {
+  return `no answer within ${seconds} s`;
 }
