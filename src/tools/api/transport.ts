@@ -1,7 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import pLimit from 'p-limit';
-import { codeOf, InputError, messageOf } from '../../model/errors.js';
+import { codeOf, messageOf } from '../../model/errors.js';
 import { LIMITS } from '../../model/limits.js';
 import { StaleConnection, type Channel, type Exchange, type Incoming } from './channel.js';
 import type { Credentials, Endpoint } from './endpoint.js';
