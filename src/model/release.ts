@@ -96,6 +96,14 @@ export function readRelease(manifest: Manifest, assumptions: string[] = []): Rel
 
 const LONGEST_RELEASE_NAME = 53;
 
+/** Whether Helm accepts it. */
+export function isReleaseName(name: string): boolean {
+  return (
+    name.length <= LONGEST_RELEASE_NAME &&
+    /^[a-z\d]([-a-z\d]*[a-z\d])?(\.[a-z\d]([-a-z\d]*[a-z\d])?)*$/.test(name)
+  );
+}
+
 export function releaseNameOf(object: KubeObject): string {
   const targetNamespace = stringAt(object, 'spec', 'targetNamespace');
   const derived = targetNamespace ? `${targetNamespace}-${object.metadata.name}` : object.metadata.name;

@@ -3,20 +3,20 @@ import { resolve } from 'node:path';
 import type { Mapping } from '../kube/fields.js';
 import { InputError } from '../model/errors.js';
 import type { SourceOptions } from '../model/options.js';
+import { isReleaseName } from '../model/release.js';
 import { mergeValues } from '../model/values.js';
 import { readText } from '../tools/files.js';
 import { parseMappings } from './charts/parts.js';
 import { applySet } from './charts/set-syntax.js';
 
 const KUBE_VERSION = /^v?[1-9]\d*\.\d+(\.\d+)?([-+][\w.+-]*)?$/;
-const RELEASE_NAME = /^(?=.{1,53}$)[a-z\d]([-a-z\d]*[a-z\d])?(\.[a-z\d]([-a-z\d]*[a-z\d])?)*$/;
 
 export function refuseBadRenderOptions({ kubeVersion, releaseName }: SourceOptions): void {
   if (kubeVersion !== undefined && !KUBE_VERSION.test(kubeVersion))
     throw new InputError(
       `--kube-version must be a version such as 1.34.0, not ${JSON.stringify(kubeVersion)}`,
     );
-  if (releaseName !== undefined && !RELEASE_NAME.test(releaseName)) {
+  if (releaseName !== undefined && !isReleaseName(releaseName)) {
     throw new InputError(
       `--release-name must be up to 53 lower-case letters, digits, dashes and dots, not ${JSON.stringify(releaseName)}`,
     );

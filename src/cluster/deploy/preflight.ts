@@ -2,7 +2,7 @@
 import { booleanAt } from '../../kube/fields.js';
 import { conditionOf, qualifiedName, refOf, type ObjectRef } from '../../kube/object.js';
 import type { Location } from '../../model/manifest.js';
-import type { Release } from '../../model/release.js';
+import { isReleaseName, type Release } from '../../model/release.js';
 import { attempt, hasReason, isApiError } from '../../tools/api/errors.js';
 import type { Api } from '../../tools/api.js';
 import { postRenderSteps } from '../../tools/helm-post-renderer.js';
@@ -40,7 +40,7 @@ export async function commonObjections(
     twin &&
       `HelmRelease ${qualifiedName(twin.subject)} is the same Helm release, ${releaseName} in ${targetNamespace}.`,
     whyFluxOwns(release, flux) ?? (await whyStoredElsewhere(api, release)),
-    !RELEASE_NAME.test(releaseName) && `"${releaseName}" is not a name that Helm accepts for a release.`,
+    !isReleaseName(releaseName) && `"${releaseName}" is not a name that Helm accepts for a release.`,
   ];
   return [
     ...unhonouredFields(release, command).map(({ path, message }) => ({
@@ -51,13 +51,11 @@ export async function commonObjections(
   ];
 }
 
-const RELEASE_NAME = /^(?=.{1,53}$)[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$/;
-
 async function whyStoredElsewhere(
   api: Api,
   { releaseName, storageNamespace, targetNamespace }: Release,
 ): Promise<string | undefined> {
-  if (storageNamespace === targetNamespace || !RELEASE_NAME.test(releaseName)) return undefined;
+  if (storageNamespace === targetNamespace || !isReleaseName(releaseName)) return undefined;
   const [record] = await readHistory(api, releaseName, storageNamespace);
   if (record?.namespace !== targetNamespace) return undefined;
   return `Flux stored it in ${storageNamespace}, apart from its objects in ${targetNamespace}, and Helm's CLI cannot follow that.`;
