@@ -2,8 +2,10 @@ import { hookDeletePolicies, hookEvents } from '../kube/helm-annotations.js';
 import { isCrd, isJobOrPod } from '../kube/kinds.js';
 import { identityOf, idOf, type KubeObject } from '../kube/object.js';
 import { claimsOf } from '../kube/stateful-set.js';
+import type { Config } from '../model/config.js';
 import type { LossReport } from '../model/loss.js';
 import type { RenderedChart } from '../model/release.js';
+import { holdingOf } from './holdings.js';
 import { objectLoss } from './object-loss.js';
 import { merged } from './report.js';
 import type { LossScope } from './scope.js';
@@ -33,12 +35,27 @@ function isDeletedAsHook(object: KubeObject): boolean {
 /** One that only the uninstall makes, such as a Job's scratch volume, is no loss. */
 function existsBeforehand(object: KubeObject, chart: RenderedChart, scope: LossScope): boolean {
   const identity = idOf(object);
-  const isMadeEarlier =
-    hookEvents(object).some((event) => /-(install|upgrade)$/.test(event)) &&
-    !hookDeletePolicies(object).includes('hook-succeeded');
   const others = chart.objects.flatMap(({ object: other }) => [
     idOf(other),
     ...claimsOf(other).map(identityOf),
   ]);
-  return isMadeEarlier || others.includes(identity) || scope.withIdentity(identity).length > 0;
+  return outlastsItsRun(object) || others.includes(identity) || scope.withIdentity(identity).length > 0;
+}
+
+/** A hook that an install or an upgrade makes, and leaves in place. */
+export function outlastsItsRun(hook: KubeObject): boolean {
+  return (
+    hookEvents(hook).some((event) => /-(install|upgrade)$/.test(event)) &&
+    !hookDeletePolicies(hook).includes('hook-succeeded')
+  );
+}
+
+/** A data holder that is a hook of this step. Helm deletes it to make it anew, even if it is marked `keep`. */
+export function isDataRemadeBy(step: 'upgrade' | 'rollback', hook: KubeObject, config: Config): boolean {
+  return (
+    hookEvents(hook).some((event) => event.endsWith(`-${step}`)) &&
+    hookDeletePolicies(hook).includes('before-hook-creation') &&
+    !isCrd(hook) &&
+    holdingOf(hook, config).holds === 'data'
+  );
 }

@@ -325,3 +325,28 @@ describe('a HelmRelease', () => {
     expect(brief(await compare(side('1.0.0'), side('2.0.0')))).toEqual(['unchecked chart-unavailable']);
   });
 });
+
+describe.concurrent('a claim that is a hook', () => {
+  const version = (edition, metadata) =>
+    chart('db', {
+      'all.yaml': [object('v1', 'ConfigMap', 'settings', { data: { edition } }), claim('data', metadata)],
+    });
+  const REMADE = ['error upgrade-removes-data PersistentVolumeClaim/data'];
+  const always = hook('pre-install,pre-upgrade');
+
+  it.each([
+    ['is lost by any upgrade that runs it', always, always, REMADE],
+    ['is lost once it also runs on upgrades', hook('pre-install'), always, REMADE],
+    ['is lost, and reported once, when an ordinary claim becomes one', {}, always, REMADE],
+    ['is lost though it was marked keep', KEEP, always, REMADE],
+    ['stays if only an install runs it', hook('pre-install'), hook('pre-install'), []],
+    [
+      'is no loss if each run removes it',
+      hook('pre-upgrade', 'before-hook-creation,hook-succeeded'),
+      always,
+      [],
+    ],
+  ])('%s', async (_, before, after, expected) => {
+    expect(brief(await compare(version('1', before), version('2', after)))).toEqual(expected);
+  });
+});

@@ -1,10 +1,9 @@
 import { booleanAt, mappingAt, numberAt, stringAt } from '../../kube/fields.js';
-import { hookDeletePolicies, isKept } from '../../kube/helm-annotations.js';
-import { isCrd } from '../../kube/kinds.js';
+import { isKept } from '../../kube/helm-annotations.js';
 import { idOf, qualifiedName, refOf, type KubeObject } from '../../kube/object.js';
 import { claimsScaledAway } from '../../kube/stateful-set.js';
 import { deletionLoss } from '../../loss/deletion.js';
-import { holdingOf } from '../../loss/holdings.js';
+import { isDataRemadeBy } from '../../loss/hook-objects.js';
 import { merged, NO_LOSS } from '../../loss/report.js';
 import { scopeOf, type LossScope } from '../../loss/scope.js';
 import { groupBy, unique, uniqueBy } from '../../model/collections.js';
@@ -94,14 +93,15 @@ export async function changeLoss(
   return merged([...deleted, ...scaled, unread]);
 }
 
-/** The data holders that are hooks of this step. Helm deletes such a hook to make it anew, even one marked `keep`, but never a CRD. */
-function dataHooks({ release, run }: Work, step: Step, target: ReleaseRecord): KubeObject[] {
+function dataHooks(
+  { release, run }: Work,
+  step: Exclude<Step, 'uninstall'>,
+  target: ReleaseRecord,
+): KubeObject[] {
   if (booleanAt(release.manifest.object, 'spec', step, 'disableHooks')) return [];
   return target.hooks
-    .filter(({ events }) => events.some((event) => event.endsWith(`-${step}`)))
     .flatMap(({ manifest }) => recordedObjects(target, manifest))
-    .filter((hook) => hookDeletePolicies(hook).includes('before-hook-creation') && !isCrd(hook))
-    .filter((hook) => holdingOf(hook, run.config).holds === 'data');
+    .filter((hook) => isDataRemadeBy(step, hook, run.config));
 }
 
 /** The claims that go with a StatefulSet's pods under `whenScaled: Delete`. */

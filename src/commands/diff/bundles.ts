@@ -13,6 +13,7 @@ import { renderGaps } from './gaps.js';
 import type { Observations } from './outcome.js';
 import { pairUp, type Pairing } from './pairing.js';
 import { reinstallEvidence, reinstallTrigger } from './releases.js';
+import { remadeHooks } from './remade-hooks.js';
 import { compareRemoved, isDeleted } from './removals.js';
 import { renames } from './renames.js';
 import { distanceIn } from './counterparts.js';
@@ -34,7 +35,12 @@ export async function compareBundles(bundles: Pair<Bundle>, context: Context): P
 
   const gaps = await renderGaps(bundles, context);
   if (releases && !(before.chart && after.chart)) return [{ gaps }];
-  return [{ gaps }, forceSwitchedOn(bundles, context), ...(await compareContents(bundles, context))];
+  return [
+    { gaps },
+    forceSwitchedOn(bundles, context),
+    remadeHooks(bundles, context),
+    ...(await compareContents(bundles, context)),
+  ];
 }
 
 async function compareContents(bundles: Pair<Bundle>, context: Context): Promise<Observations[]> {

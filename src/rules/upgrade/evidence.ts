@@ -48,6 +48,7 @@ type Change =
   | ({ change: 'force-replaced' } & Refusal & Destructive)
   | ({ change: 'force-enabled'; kustomization: Manifest } & Destructive)
   | ({ change: 'scaled-down' } & Pair & Destructive)
+  | ({ change: 'hook-remade' } & Pair & Destructive)
   | ({
       change: 'removed';
       before: Manifest;

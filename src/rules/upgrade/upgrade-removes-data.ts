@@ -1,5 +1,6 @@
 import { numberAt } from '../../kube/fields.js';
 import { fluxSwitch } from '../../kube/flux-annotations.js';
+import { HOOK } from '../../kube/helm-annotations.js';
 import { link } from '../../model/finding.js';
 import { isHelmRelease } from '../../model/release.js';
 import type { Detection, Rule } from '../rule.js';
@@ -40,6 +41,8 @@ metadata:
         return isHelmRelease(evidence.before.object) ? [] : removalDetections(evidence);
       case 'scaled-down':
         return scaledDown(evidence);
+      case 'hook-remade':
+        return hookRemade(evidence);
       case 'force-replaced':
         return forceReplaced(evidence);
       case 'force-enabled':
@@ -65,6 +68,19 @@ function scaledDown(evidence: EvidenceOf<'scaled-down'>): Detection[] {
     location,
     chain: [link(`${change}, which removes pods.`, location)],
     cure: 'Keep the replicas, or set whenScaled: Retain and delete the claims yourself once their data is elsewhere.',
+  });
+}
+
+function hookRemade(evidence: EvidenceOf<'hook-remade'>): Detection[] {
+  const { after } = evidence;
+  const location = after.locate(['metadata', 'annotations', HOOK]);
+  return destruction(evidence, {
+    manifest: after,
+    key: 'hook-remade',
+    headline: `running ${nameOf(after)} as an upgrade hook`,
+    location,
+    chain: [link('Helm deletes a hook before it makes it again, even one that is marked keep.', location)],
+    cure: 'Make it a hook of pre-install alone, or an ordinary object of the chart.',
   });
 }
 
