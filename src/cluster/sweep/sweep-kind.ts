@@ -6,7 +6,14 @@ import { compareText, unique } from '../../model/collections.js';
 import type { SweepResult } from '../../model/sweep.js';
 import { listed } from '../../model/words.js';
 import type { Api } from '../../tools/api.js';
-import { attempt, hasReason, isApiError, isTransient, type ApiError } from '../../tools/api/errors.js';
+import {
+  attempt,
+  hasReason,
+  isApiError,
+  isTransient,
+  UnreachableError,
+  type ApiError,
+} from '../../tools/api/errors.js';
 import { resourceOf } from './kinds.js';
 import { DEFAULT_TIMEOUT_SECONDS, wholeNameMatcher, type Selection } from './selection.js';
 
@@ -77,8 +84,11 @@ async function listMatches({ api, kind, selector, namePattern }: Job): Promise<K
 
 /** The UID spares an object that has taken the name since the listing, and may not match. */
 async function tryDelete(name: string, uid: string | undefined, job: Job): Promise<Try> {
-  const options = { preconditions: { uid }, dryRun: job.dryRun };
-  return { uid, answer: await attempt(job.api.delete(refTo(name, job), options)) };
+  const send = (): Promise<Try['answer']> =>
+    attempt(job.api.delete(refTo(name, job), { preconditions: { uid }, dryRun: job.dryRun }));
+  const answer = await send();
+  // One cut connection ends every delete that is under way, and a second delete does no harm.
+  return { uid, answer: answer instanceof UnreachableError ? await send() : answer };
 }
 
 function refusalsAmong(tries: Map<string, Try>): Sightings {
