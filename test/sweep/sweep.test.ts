@@ -187,6 +187,18 @@ describe('sweep', () => {
     expect(await run(optional)).toMatchObject({ ok: false, notServed: [] });
   });
 
+  it.each([
+    [500, { ok: false, notServed: [], unchecked: [{ reason: expect.stringContaining('not ready') }] }],
+    [403, { ok: true, unchecked: [] }],
+  ])(
+    'believes that a kind is not served unless the server is starting: /readyz gives %i',
+    async (code, result) => {
+      const kinds = ['widgets.absent.example.com'];
+      proxy.intercept(({ path }) => (path === '/readyz' ? { code, headers: {}, body: '' } : undefined));
+      expect(await run({ kinds, optional: kinds, selector: 'release=db' })).toMatchObject(result);
+    },
+  );
+
   it('finds a custom kind, and neither guesses between groups nor past a failed one', async () => {
     const widget = object('a.example.com/v1', 'Widget', 'a');
     await box.given([

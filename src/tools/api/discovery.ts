@@ -2,7 +2,7 @@ import { booleanAt, listAt, stringAt, stringsAt } from '../../kube/fields.js';
 import type { KindInfo } from '../../kube/kinds.js';
 import { groupKindOf, groupOf, type Typed } from '../../kube/object.js';
 import { unique, uniqueBy } from '../../model/collections.js';
-import { attempt, isApiError, StatusError, UnreachableError } from './errors.js';
+import { attempt, isApiError, isTransient, StatusError, UnreachableError } from './errors.js';
 import type { Transport } from './transport.js';
 
 export interface ServedKind extends KindInfo {
@@ -57,12 +57,22 @@ export class Discovery {
   }
 
   private async groupVersions(): Promise<string[]> {
+    await this.assertReady();
     const groups = listAt(await this.read('/apis', 'APIGroupList'), 'groups');
     const versions = groups.flatMap((group) => [
       stringAt(group, 'preferredVersion', 'groupVersion'),
       ...listAt(group, 'versions').map((version) => stringAt(version, 'groupVersion')),
     ]);
     return unique(versions.filter((version) => version !== undefined));
+  }
+
+  /** A server that is starting answers already, but lists no custom group yet. A user may be barred from asking. */
+  private async assertReady(): Promise<void> {
+    const request = { path: '/readyz', query: { exclude: 'shutdown' }, accept: '*/*' };
+    const answer = await attempt(this.transport.send(request));
+    if (answer instanceof UnreachableError) throw answer;
+    if (isTransient(answer))
+      throw new UnreachableError('the API server is not ready, so its list of kinds may be incomplete');
   }
 
   private kindsIn(apiVersion: string): Promise<ServedKind[]> {
