@@ -101,6 +101,19 @@ describe.each([
     await expect(send()).rejects.toThrow('enough');
   });
 
+  it('keeps few large bodies under way, and lets small requests pass them', async () => {
+    const held = [];
+    const { send, requests } = await serving(({ body }, response) =>
+      body && requests.length <= 4 ? held.push(response) : response.end(),
+    );
+    const large = Array.from({ length: 20 }, () => send({ method: 'POST', body: 'x'.repeat(20_000) }));
+    await waitFor('the first large bodies', async () => held.length === 4);
+    await send();
+    expect(requests).toHaveLength(5);
+    held.forEach((response) => response.end());
+    await Promise.all(large);
+  });
+
   it('keeps few requests under way once the server has throttled one', async () => {
     let [open, most] = [0, 0];
     const { send } = await serving(({ index }, response) => {

@@ -16,6 +16,8 @@ interface Session {
 
 /** How many requests are under way at once, after the server has said that they are too many. */
 const THROTTLED_WIDTH = 8;
+/** Bodies share the line. On a slow one, a full width of large bodies would all time out together. */
+const LARGE_BODIES = { characters: 2 ** 14, width: 4 };
 const MOST_RETRIES = 8;
 const MOST_TIMEOUTS_IN_A_ROW = 8;
 const LONGEST_PAUSE_SECONDS = 30;
@@ -33,6 +35,7 @@ const PLAIN_WORDS: Record<string, string> = {
 /** Signs requests in, queues them and retries those that the server puts off. Callers may start any number at once. */
 export class Transport {
   private readonly queue = pLimit(1);
+  private readonly largeBodies = pLimit(LARGE_BODIES.width);
   private readonly server: URL;
   private readonly signal?: AbortSignal;
   private readonly channels: Channel[] = [];
@@ -51,6 +54,20 @@ export class Transport {
 
   /** Throws a StatusError for any answer but a success, and an UnreachableError for none. */
   send(request: ApiRequest): Promise<ApiResponse> {
+    const isLarge = JSON.stringify(request.body ?? '').length > LARGE_BODIES.characters;
+    return isLarge ? this.largeBodies(() => this.enqueue(request)) : this.enqueue(request);
+  }
+
+  async pause(seconds: number): Promise<void> {
+    const milliseconds = Math.min(seconds, LONGEST_PAUSE_SECONDS) * 1000;
+    await sleep(milliseconds, undefined, { signal: this.signal }).catch(() => this.signal?.throwIfAborted());
+  }
+
+  close(): void {
+    for (const channel of this.channels) channel.close();
+  }
+
+  private enqueue(request: ApiRequest): Promise<ApiResponse> {
     // A throttled request keeps its place while it waits, which slows the others down too.
     return this.queue(async () => {
       for (let retries = 0; ; retries++) {
@@ -64,15 +81,6 @@ export class Transport {
         else throw new StatusError(httpCode, response.body);
       }
     });
-  }
-
-  async pause(seconds: number): Promise<void> {
-    const milliseconds = Math.min(seconds, LONGEST_PAUSE_SECONDS) * 1000;
-    await sleep(milliseconds, undefined, { signal: this.signal }).catch(() => this.signal?.throwIfAborted());
-  }
-
-  close(): void {
-    for (const channel of this.channels) channel.close();
   }
 
   private async ask(request: ApiRequest, resends = 0): Promise<ApiResponse> {
