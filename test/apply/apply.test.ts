@@ -348,18 +348,31 @@ describe('a replace', () => {
     expect(await box.settled(next, 2)).toEqual(before);
   });
 
-  it('keeps the replica count that the old manifest stated and the new one leaves out', async () => {
-    await box.given(statefulSet('db', { replicas: 2 }));
-    const before = await box.settled(statefulSet('db'), 2);
-    const next = statefulSet('db', { podManagementPolicy: 'Parallel' });
-    await replaced(next);
-    expect(actions(await box.apply(next))).toEqual(['db unchanged done']);
-    expect(await box.settled(next, 2)).toEqual(before);
-  });
+  it.each([undefined, null])(
+    'keeps the replica count that the old manifest stated when the new one has %s',
+    async (replicas) => {
+      await box.given(statefulSet('db', { replicas: 2 }));
+      const before = await box.settled(statefulSet('db'), 2);
+      const next = statefulSet('db', { podManagementPolicy: 'Parallel', replicas });
+      await replaced(next);
+      expect(actions(await box.apply(next))).toEqual(['db unchanged done']);
+      expect(await box.settled(next, 2)).toEqual(before);
+    },
+  );
 
   it('drops the labels that only the old manifest had', async () => {
     await box.given({ ...service('db'), metadata: { name: 'db', labels: { old: '1' } } });
     expect((await replaced(headless('db'))).live.metadata.labels).toBeUndefined();
+  });
+
+  it('writes again what an override let go with the old object', async () => {
+    const subsets = [{ addresses: [{ ip: '192.0.2.1' }], ports: [{ port: 5432 }] }];
+    const endpoints = object('v1', 'Endpoints', 'db', { subsets });
+    await box.given([service('db', { selector: undefined }), endpoints]);
+    const next = service('db', { selector: undefined, clusterIP: 'None' });
+    const result = await box.apply([next, endpoints], { allowDisruption: ['Service/db'] });
+    expect(await box.read(endpoints)).toMatchObject({ subsets });
+    expect(actions(result)).toEqual(['db replace done', 'db create done']);
   });
 
   it("keeps a Service's node ports", async () => {

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
+import { mappingAt, without } from '../../kube/fields.js';
 import { inNamespace, kindDefinedBy } from '../../kube/kinds.js';
-import { describeObject, idOf, refOf } from '../../kube/object.js';
+import { describeObject, idOf, refOf, type KubeObject } from '../../kube/object.js';
 import { groupBy, uniqueBy } from '../../model/collections.js';
 import { InputError } from '../../model/errors.js';
 import type { Manifest } from '../../model/manifest.js';
@@ -20,12 +21,19 @@ export async function targetsOf(manifests: readonly Manifest[], context: ApplyCo
   const placed = manifests.map(({ object, locate }) => {
     // An export from a cluster has managed fields, which the server refuses in an apply.
     const { managedFields, ...metadata } = object.metadata;
-    return { object: inNamespace({ ...object, metadata }, cluster.namespace, kinds), locate };
+    const sendable = withoutNullReplicas({ ...object, metadata });
+    return { object: inNamespace(sendable, cluster.namespace, kinds), locate };
   });
   placed.forEach(assertAddressable);
   const targets = [...groupBy(placed, ({ object }) => idOf(object)).values()].map(theOnly);
   for (const name of [...context.dangerousReplace, ...context.allowDisruption]) assertNamesOne(name, targets);
   return targets;
+}
+
+/** A template prints `replicas:` for a value that is not set. Sent as it is, that would reset a kept count to 1. */
+function withoutNullReplicas(object: KubeObject): KubeObject {
+  const spec = mappingAt(object, 'spec');
+  return spec.replicas === null ? { ...object, spec: without(spec, ['replicas']) } : object;
 }
 
 function assertAddressable({ object, locate }: Manifest): void {
