@@ -67,8 +67,14 @@ export async function applyAll(
   await onPlan?.(result());
 
   const written = counting('Applying');
+  // What an override gave up may be in this run too, as a Service's Endpoints are.
+  const hasOverride = context.allowDisruption.length + context.dangerousReplace.length > 0;
+  let isPlanStale = false;
   const run = async (step: Step): Promise<void> => {
-    changes.set(step, await perform(step, context));
+    const current =
+      step.isDeferred || (isPlanStale && !step.replacement) ? await planOnceSettled(step, context) : step;
+    changes.set(step, await carryOut(current, context, serverSideApply));
+    if (current.replacement && hasOverride) isPlanStale = true;
     written();
   };
   const mayGoOn = (): boolean => !dryRun && [...changes.values()].every(isSound);
@@ -112,17 +118,12 @@ function deferIfCurable(step: Step, steps: readonly Step[]): Step {
   return { ...stepFor(step.desired, isNew ? 'create' : 'update', { notes }), isDeferred: true };
 }
 
-async function perform(planned: Step, context: ApplyContext): Promise<ObjectChange> {
-  const step = planned.isDeferred ? await planOnceSettled(planned, context) : planned;
-  return carryOut(step, context, serverSideApply);
-}
-
-async function planOnceSettled(deferred: Step, context: ApplyContext): Promise<Step> {
+async function planOnceSettled(planned: Step, context: ApplyContext): Promise<Step> {
   const { api, timeoutSeconds } = context;
-  let step = deferred;
+  let step = planned;
   await api.waitUntil(
     async () => {
-      step = await planObject(deferred.desired, context);
+      step = await planObject(planned.desired, context);
       if (step.rejection) api.discovery.forget();
       return !step.rejection || hasReason(step.rejection, 'Invalid') || hasReason(step.rejection, 'Conflict');
     },
