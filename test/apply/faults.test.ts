@@ -4,10 +4,10 @@ import { afterAll, beforeAll, beforeEach, describe, expect, it } from 'vitest';
 import { holdfast } from '../support/cli.js';
 import { CUT, statusAnswer } from '../support/fault-proxy.js';
 import { InputError } from '../../src/index.js';
-import { configMap } from '../support/objects.js';
+import { claim, configMap } from '../support/objects.js';
 import { waitFor } from '../support/processes.js';
 import { toYaml, tree } from '../support/tree.js';
-import { sandbox, startProxiedCluster, service, statefulSet } from './support.js';
+import { CLAIM, sandbox, startProxiedCluster, service, statefulSet } from './support.js';
 
 const THEIRS = { metadata: { labels: { team: 'a' } } };
 
@@ -134,6 +134,70 @@ describe('after one more run nothing is lost and the state is the desired one', 
     },
     600_000,
   );
+});
+
+describe('a StatefulSet under whenDeleted: Delete', () => {
+  const next = statefulSet('db', { serviceName: 'other', replicas: 2 });
+  const isSetDelete = ({ method, writes }) => method === 'DELETE' && writes;
+  const policyAndManagers = async () => {
+    const { spec, metadata } = await box.read(next);
+    const managers = metadata.managedFields.filter(({ subresource }) => !subresource);
+    return [metadata.uid, spec.persistentVolumeClaimRetentionPolicy, managers];
+  };
+  let podsAndClaims, before;
+  beforeEach(async () => {
+    await box.given(statefulSet('db', { replicas: 2 }));
+    podsAndClaims = await box.settled(next, 2);
+    before = await policyAndManagers();
+  });
+
+  it('owns no claim when it is deleted, and its controller knows not to make it the owner of one', async () => {
+    // Its controller never looks at a claim that has no pod.
+    const ownerReferences = [{ apiVersion: 'apps/v1', kind: 'StatefulSet', name: 'db', uid: before[0] }];
+    await box.create(claim('spare', { ownerReferences }));
+    let set, claims;
+    proxy.intercept(async (request) => {
+      if (isSetDelete(request)) [set, claims] = [await box.read(next), await box.list(CLAIM)];
+    });
+    expect((await applyThroughProxy(next)).ok).toBe(true);
+    expect(set.spec.persistentVolumeClaimRetentionPolicy.whenDeleted).toBe('Retain');
+    expect(set.status.observedGeneration).toBe(set.metadata.generation);
+    expect(claims.map(({ metadata }) => metadata.ownerReferences)).toEqual([undefined, undefined, undefined]);
+    expect(await box.settled(next, 2)).toEqual(podsAndClaims);
+    expect((await box.read(next)).spec).toMatchObject(next.spec);
+  });
+
+  it('keeps its claims through replaces that follow each other while its controller is still adopting', async () => {
+    for (let round = 0; round < 25; round++)
+      await box.given(statefulSet('db', { serviceName: `db-${round}`, replicas: 2 }), { journal });
+    expect(await box.settled(next, 2)).toEqual(podsAndClaims);
+  });
+
+  it('is as it was when the delete is denied', async () => {
+    proxy.intercept((request) => (isSetDelete(request) ? statusAnswer(403, 'Forbidden') : undefined));
+    expect((await applyThroughProxy(next)).ok).toBe(false);
+    expect(await policyAndManagers()).toEqual(before);
+    expect(readdirSync(journal)).toEqual([]);
+  });
+
+  it('is not deleted while its controller is silent', async () => {
+    proxy.intercept(async ({ method, path }, forward) => {
+      if (method !== 'GET' || !path.endsWith('/statefulsets/db')) return undefined;
+      const body = JSON.stringify({ ...JSON.parse((await forward()).body), status: {} });
+      return { code: 200, headers: { 'content-type': 'application/json' }, body };
+    });
+    const { objects } = await applyThroughProxy(next, { timeoutSeconds: 0.3 });
+    expect(objects).toMatchObject([
+      { outcome: 'failed', reasons: [expect.stringContaining('did not answer')] },
+    ]);
+    expect(await policyAndManagers()).toEqual(before);
+  });
+
+  it('gets its policy back from the next run after a kill, even if that run replaces nothing', async () => {
+    await killAfter(({ method, writes }) => method === 'PATCH' && writes, next);
+    await box.given(statefulSet('db', { replicas: 2 }), { journal });
+    expect(await policyAndManagers()).toEqual(before);
+  });
 });
 
 describe('a replace', () => {

@@ -31,6 +31,11 @@ export function ownersOf(object: KubeObject): Owner[] {
   return listAt(object, 'metadata', 'managedFields') as Owner[];
 }
 
+/** The server keeps one entry for each of these. */
+export function ownerKey({ manager, operation, subresource, apiVersion }: Owner): string {
+  return JSON.stringify([manager, operation, subresource, apiVersion]);
+}
+
 export function fieldsOf(owners: readonly Owner[]): FieldSet {
   return union(owners.map((owner) => owner.fieldsV1 ?? {}));
 }

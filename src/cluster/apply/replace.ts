@@ -17,10 +17,11 @@ import {
 } from '../../tools/api/errors.js';
 import type { ApplyContext } from './context.js';
 import type { Replacement } from './journal.js';
-import { ownersOf } from './ownership.js';
+import { ownerKey, ownersOf } from './ownership.js';
 import { isSameState } from './plan.js';
 import { isQuotaFull } from './rehearsal.js';
 import { restorable } from './replacement.js';
+import { releaseClaims, retainClaims, takesClaimsAlong, undoRetain } from './retain-claims.js';
 import { reasonsIn } from './step.js';
 
 /** An object is created under one of these field managers, which tells a later run who made it and why. */
@@ -38,14 +39,19 @@ export async function replace(
 ): Promise<KubeObject | 'changed'> {
   const { api, journal } = context;
   await journal.begin(replacement);
-  const deleted = await attempt(deleteAsJudged(replacement.old, api));
+  const deleted = await attempt(deleteAsJudged(replacement.old, context));
   // Without a clear no, the delete may have arrived.
-  if (isTransient(deleted) && !(await isStillThere(replacement.old, context)))
-    return finish(replacement, context);
-  if (deleted === true) return finish(replacement, context);
+  const isGone = isTransient(deleted)
+    ? !(await isStillThere(replacement.old, context))
+    : deleted === 'deleted';
+  if (isGone) return finish(replacement, context);
+  await undoRetain(replacement.old, api);
   if (!isTransient(deleted)) journal.end(replacement);
-  if (deleted === false) return 'changed';
-  throw deleted;
+  if (isApiError(deleted)) throw deleted;
+  if (deleted === 'changed') return deleted;
+  throw new ReplaceError(
+    `Its controller did not answer within ${formatDuration(context.timeoutSeconds)}, so deleting it might take its claims along. It was left as it is.`,
+  );
 }
 
 /** Finishes what an earlier run began. Gives the new object, or nothing if there was nothing left to replace. */
@@ -54,6 +60,7 @@ export async function resume(
   context: ApplyContext,
 ): Promise<KubeObject | undefined> {
   if (await isMoot(replacement, context)) {
+    await undoRetain(replacement.old, context.api);
     context.journal.end(replacement);
     return undefined;
   }
@@ -66,24 +73,43 @@ async function finish(replacement: Replacement, context: ApplyContext): Promise<
   return (await settle(replacement, context)).object;
 }
 
-async function deleteAsJudged(old: KubeObject, api: Api): Promise<boolean> {
-  let current = old;
-  for (let conflicts = 0; isSameState(old, current) && conflicts < MOST_CONFLICTS; conflicts++) {
+async function deleteAsJudged(
+  old: KubeObject,
+  context: ApplyContext,
+): Promise<'deleted' | 'changed' | 'unheard'> {
+  const { api } = context;
+  const doomed = takesClaimsAlong(old) ? await asJudged(old, api, (set) => retainClaims(set, api)) : old;
+  if (typeof doomed === 'string') return doomed;
+  if (doomed !== old && !(await releaseClaims(doomed, context))) return 'unheard';
+  return asJudged(doomed, api, async (current) => {
     const [uid, resourceVersion] = ['uid', 'resourceVersion'].map((field) =>
       stringAt(current, 'metadata', field),
     );
+    await api.delete(refOf(old), { propagation: 'Orphan', preconditions: { uid, resourceVersion } });
+    return 'deleted' as const;
+  });
+}
+
+/** Repeats a conditional write for as long as only the object's status gets in its way. */
+async function asJudged<Result>(
+  judged: KubeObject,
+  api: Api,
+  write: (current: KubeObject) => Promise<Result>,
+): Promise<Result | 'deleted' | 'changed'> {
+  let current = judged;
+  for (let conflicts = 0; isSameState(judged, current) && conflicts < MOST_CONFLICTS; conflicts++) {
     try {
-      await api.delete(refOf(old), { propagation: 'Orphan', preconditions: { uid, resourceVersion } });
-      return true;
+      return await write(current);
     } catch (error) {
       if (!hasReason(error, 'Conflict')) throw error;
-      const latest = await api.get(refOf(old));
+      const latest = await api.get(refOf(judged));
       // A delete that was sent twice conflicts with itself.
-      if (!latest || (latest.metadata.uid === uid && latest.metadata.deletionTimestamp)) return true;
+      if (!latest || (latest.metadata.uid === judged.metadata.uid && latest.metadata.deletionTimestamp))
+        return 'deleted';
       current = latest;
     }
   }
-  return false;
+  return 'changed';
 }
 
 async function isStillThere(old: KubeObject, context: ApplyContext): Promise<boolean> {
@@ -177,9 +203,7 @@ async function restoreOwners(
   context: ApplyContext,
 ): Promise<KubeObject> {
   const newcomers = ownersOf(object).filter(({ manager }) => !Object.values(MADE_AS).includes(manager));
-  const all = uniqueBy([...owners, ...newcomers], (owner) =>
-    JSON.stringify([owner.manager, owner.operation, owner.subresource, owner.apiVersion]),
-  );
+  const all = uniqueBy([...owners, ...newcomers], ownerKey);
   // The server reads an empty list as "no change", and a list of one empty entry as "none".
   const metadata = { uid: object.metadata.uid, managedFields: all.length > 0 ? all : [{}] };
   const patched = await patiently(() => context.api.patch(refOf(object), { metadata }), context);
