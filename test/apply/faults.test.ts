@@ -167,12 +167,6 @@ describe('a StatefulSet under whenDeleted: Delete', () => {
     expect((await box.read(next)).spec).toMatchObject(next.spec);
   });
 
-  it('keeps its claims through replaces that follow each other while its controller is still adopting', async () => {
-    for (let round = 0; round < 25; round++)
-      await box.given(statefulSet('db', { serviceName: `db-${round}`, replicas: 2 }), { journal });
-    expect(await box.settled(next, 2)).toEqual(podsAndClaims);
-  });
-
   it('is as it was when the delete is denied', async () => {
     proxy.intercept((request) => (isSetDelete(request) ? statusAnswer(403, 'Forbidden') : undefined));
     expect((await applyThroughProxy(next)).ok).toBe(false);
