@@ -146,6 +146,22 @@ describe.concurrent('an upgrade that would drop a data holder', () => {
     expect(await uid(CLAIMS, 'uploads')).not.toBe(original);
   });
 
+  it.each([
+    ['goes ahead where the count is left out', undefined, 'ready'],
+    ['is refused where an empty count would undo a scale-up', null, 'refused'],
+  ])('%s', async (_, replicas, status) => {
+    const { write, deploy, cluster, namespace, get } = await scene();
+    const version = (image) => [
+      database({ replicas, persistentVolumeClaimRetentionPolicy: { whenScaled: 'Delete' } }, image),
+    ];
+    write('db', version('postgres:16'));
+    await deploy();
+    await cluster.kubectl(['scale', 'statefulset/db', '--replicas=2', '-n', namespace]);
+    write('db', version('postgres:17'));
+    expect((await deploy()).release.status).toBe(status);
+    expect((await get('statefulsets', 'db')).spec.replicas).toBe(2);
+  });
+
   it('is refused where scaling down deletes claims', async () => {
     const { write, deploy } = await scene();
     const scaled = (replicas) => [

@@ -1,4 +1,4 @@
-import { booleanAt, mappingAt, numberAt, stringAt } from '../../kube/fields.js';
+import { booleanAt, mappingAt, numberAt, stringAt, valueAt } from '../../kube/fields.js';
 import { isKept } from '../../kube/helm-annotations.js';
 import { idOf, qualifiedName, refOf, type KubeObject } from '../../kube/object.js';
 import { claimsScaledAway } from '../../kube/stateful-set.js';
@@ -114,9 +114,10 @@ async function scalingLoss(
     stringAt(after, 'spec', 'persistentVolumeClaimRetentionPolicy', 'whenScaled') === 'Delete';
   const live = deletesClaims ? await liveObject(api, refOf(after)) : undefined;
   if (!live) return NO_LOSS;
-  // A count that neither manifest states is someone else's, and stays. One that is taken out falls to 1.
+  // A count that neither manifest states is someone else's, and stays. One that is taken out, or empty, falls to 1.
   const stated = (object: KubeObject | undefined): number | undefined => numberAt(object, 'spec', 'replicas');
-  const replicas = stated(after) ?? (stated(before) === undefined ? stated(live) : 1);
+  const isLeftAlone = stated(before) === undefined && valueAt(after, 'spec', 'replicas') === undefined;
+  const replicas = stated(after) ?? (isLeftAlone ? stated(live) : 1);
   const lost = claimsScaledAway(live, { ...after, spec: { ...mappingAt(after, 'spec'), replicas } });
   return {
     ...NO_LOSS,
