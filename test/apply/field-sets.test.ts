@@ -44,6 +44,11 @@ describe('grafting the fields of others', () => {
   });
 });
 
+it('unites the sets of two managers that own the same fields', () => {
+  const both = union([container('main', WHOLE), container('main', { ...WHOLE, 'f:stdin': {} })]);
+  expect(both).toEqual(container('main', { ...WHOLE, 'f:stdin': {} }));
+});
+
 describe('pruning', () => {
   it('drops an item that nobody else asks for', () => {
     expect(prune(LIVE, container('sidecar', WHOLE), {})).toEqual({ containers: [LIVE.containers[0]] });

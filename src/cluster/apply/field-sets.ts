@@ -11,7 +11,7 @@ export function union(sets: readonly FieldSet[]): FieldSet {
   const all: FieldSet = {};
   for (const [member, inner] of sets.flatMap((set) => Object.entries(set))) {
     const earlier = all[member];
-    all[member] = earlier ? union([earlier, inner].map(withExplicitSelf)) : inner;
+    all[member] = earlier && member !== '.' ? union([earlier, inner].map(withExplicitSelf)) : inner;
     if (isLeaf(all[member])) all[member] = {};
   }
   return all;
