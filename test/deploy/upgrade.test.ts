@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { claim, object } from '../support/objects.js';
+import { claim, configMap, object } from '../support/objects.js';
 import { writeFiles } from '../support/tree.js';
 import { crd, database, grant, hookJob, service, settings, story, useCluster } from './support.js';
 
@@ -207,4 +207,18 @@ it("creates a chart's new CRDs on an upgrade, and replaces old ones only under C
   expect(await edition()).toBe('one');
   await ship('three', { upgrade: { crds: 'CreateReplace' } });
   expect(await edition()).toBe('three');
+});
+
+it('removes a field that Flux applied and the chart no longer has', async () => {
+  const { write, deploy, get, cluster, namespace } = await scene();
+  const labels = { 'helm.toolkit.fluxcd.io/name': 'db' };
+  const old = configMap('settings', { kept: '1', dropped: '2' }, { metadata: { labels } });
+  write('db', [old]);
+  await deploy();
+  const asFlux = ['apply', '--server-side', '--field-manager=helm-controller', '-n', namespace, '-f', '-'];
+  await cluster.kubectl(asFlux, { input: JSON.stringify(old) });
+
+  write('db', [settings('settings', { kept: '1' })]);
+  expect(story((await deploy()).release)).toEqual(['upgrade ok']);
+  expect((await get('configmaps', 'settings')).data).toEqual({ kept: '1' });
 });

@@ -61,7 +61,12 @@ export const serverSideApply: Write = async ({ change, desired, live, force }, c
   await context.api.apply(desired, { fieldManager: context.author.fieldManager, force });
 };
 
-async function takeOver(live: KubeObject, context: ApplyContext, conflicts = 0): Promise<void> {
+/** Makes the predecessors' fields the author's. No value changes. */
+export async function takeOver(
+  live: KubeObject,
+  context: Pick<ApplyContext, 'api' | 'author'>,
+  conflicts = 0,
+): Promise<void> {
   const { api, author } = context;
   if (!hasPredecessor(live, author)) return;
   const { resourceVersion } = live.metadata;

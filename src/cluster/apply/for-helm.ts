@@ -2,7 +2,7 @@ import { mappingAt, type Mapping } from '../../kube/fields.js';
 import { annotationsOf, labelsOf, refOf, type KubeObject } from '../../kube/object.js';
 import type { ObjectChange } from '../../model/apply.js';
 import type { Api } from '../../tools/api.js';
-import { carryOut, finishInterrupted } from './carry-out.js';
+import { carryOut, finishInterrupted, takeOver } from './carry-out.js';
 import { applyContext, type ApplyContext, type ReplaceOptions } from './context.js';
 import type { Author } from './ownership.js';
 import { planObject } from './plan.js';
@@ -38,6 +38,11 @@ export async function replaceForHelm(
   const step = live && (await planObject(withReleaseMarks(rendered, live), context));
   if (!step || !isStuck(step)) return resumed;
   return options.dryRun ? step.change : carryOut(step, context, () => Promise.resolve());
+}
+
+/** Server-side apply removes a field only once no manager asks for it, and Flux's would ask for ever. */
+export function takeOverForHelm(api: Api, live: KubeObject): Promise<void> {
+  return takeOver(live, { api, author: HELM });
 }
 
 function isStuck({ change }: Step): boolean {

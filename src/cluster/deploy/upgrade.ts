@@ -1,11 +1,13 @@
 import { isDeepStrictEqual } from 'node:util';
 import { booleanAt } from '../../kube/fields.js';
+import { labelsOf, refOf, type KubeObject } from '../../kube/object.js';
 import type { ReleaseRecord } from '../../tools/helm-records.js';
+import { takeOverForHelm } from '../apply/for-helm.js';
 import { isInvalidObject } from './failures.js';
 import { assertNothingLost, changeLoss } from './guard.js';
 import { runAction } from './helm-actions.js';
 import { upgradeBase, type History } from './history.js';
-import { objectsOf } from './live.js';
+import { askEach, liveObject, objectsOf } from './live.js';
 import { replaceStuck } from './replace-stuck.js';
 import type { DeployWork } from './session.js';
 
@@ -40,7 +42,19 @@ export async function upgrade(
     wanted.hooks.some(({ events }) => events.includes('pre-upgrade'));
   if (dryRun || !hooksGoFirst) await replaceStuck(work, 'upgrade', to);
   if (dryRun) return undefined;
+  if (wanted.serverSideApply) await takeOverFromFlux(work, from);
   const error = await runAction(work, 'upgrade', history[0]);
   if (!hooksGoFirst || error === undefined || !isInvalidObject(error)) return error;
   return (await replaceStuck(work, 'upgrade', to)) ? runAction(work, 'upgrade', history[0]) : error;
+}
+
+/** helm-controller puts this label on all that it renders. */
+const FLUX_ORIGIN = 'helm.toolkit.fluxcd.io/name';
+
+async function takeOverFromFlux({ api }: DeployWork, stored: KubeObject[]): Promise<void> {
+  const fromFlux = stored.filter((object) => FLUX_ORIGIN in labelsOf(object));
+  await askEach(fromFlux, async (object) => {
+    const live = await liveObject(api, refOf(object));
+    if (live) await takeOverForHelm(api, live);
+  });
 }
