@@ -67,6 +67,7 @@ it.each([
   ['a webhook that is not up yet', 'Internal error occurred: failed calling webhook "cert"', false, false],
   ['a full quota', 'pods "db-0" is forbidden: exceeded quota', true, false],
   ['a missing permission', 'secrets is forbidden: User "ci" cannot list resource', true, true],
+  ['a Secret that is not base64', 'unable to convert unstructured object to /v1, Kind=Secret', true, true],
   ['a schema error', "values don't meet the specifications of the schema(s)", false, true],
 ])('tells whether another try can cure %s', (_name, error, stored, isHopeless) => {
   expect(whyHopeless(error, stored) !== undefined).toBe(isHopeless);

@@ -222,3 +222,21 @@ it('removes a field that Flux applied and the chart no longer has', async () => 
   expect(story((await deploy()).release)).toEqual(['upgrade ok']);
   expect((await get('configmaps', 'settings')).data).toEqual({ kept: '1' });
 });
+
+describe.concurrent('a failed Job that is no hook', () => {
+  const job = (name, script) => object('batch/v1', 'Job', name, { spec: hookJob(name, '', script).spec });
+
+  it('stops the retries, since no upgrade runs it again', async () => {
+    const { write, deploy } = await scene();
+    write('db', [job('migrate', 'exit 1')]);
+    const { release } = await deploy(['--deadline=60s']);
+    expect(story(release)).toEqual(['install fail', 'upgrade fail']);
+    expect(release.reason).toContain('an upgrade does not run it again');
+  });
+
+  it('is retried where each revision has its own', async () => {
+    const { write, deploy } = await scene();
+    write('db', [job('migrate-{{ .Release.Revision }}', 'test {{ .Release.Revision }} = 3')]);
+    expect(story((await deploy()).release)).toEqual(['install fail', 'upgrade fail', 'upgrade ok']);
+  });
+});

@@ -5,7 +5,7 @@ const PASSING =
   /connection re(fused|set)|cluster unreachable|i\/o timeout|TLS handshake|unexpected EOF|: EOF|etcdserver:|failed calling webhook|unable to handle the request|too many requests|Internal error occurred|deadline exceeded|object has been modified|ran past the limit/i;
 
 const INVALID_OBJECT =
-  / is invalid: |not declared in schema|failed to create typed patch|cannot be handled as|strict decoding error/;
+  / is invalid: |not declared in schema|failed to create typed patch|cannot be handled as|strict decoding error|unable to convert unstructured object/;
 
 /** Errors that the same input gives every time, and the reason to give for not trying again. */
 const LASTING: [RegExp, string][] = [

@@ -2,6 +2,7 @@ import { uninstallLoss } from '../../loss/deletion.js';
 import { merged } from '../../loss/report.js';
 import type { Action, Outcome } from '../../model/simulation.js';
 import { storedChart, type ReleaseRecord } from '../../tools/helm-records.js';
+import { whyJobBlocksUpgrade } from './failed-job.js';
 import { whyHopeless } from './failures.js';
 import { assertNothingLost, changeLoss, liveScope } from './guard.js';
 import { preview, runAction, type Preview } from './helm-actions.js';
@@ -53,7 +54,10 @@ export async function takeStep(
   const isStored = action === 'test' || latest?.revision !== before[0]?.revision;
   const failed = latest && isStored ? runnableHooks(latest, ({ phase }) => phase === 'Failed') : [];
   work.result.failedHooks = await Promise.all(failed.map((hook) => failedHook(work, hook)));
-  const hopeless = whyHopeless(helmError, isStored) ?? (await whyHookBlocksRetry(work.api, failed));
+  const hopeless =
+    whyHopeless(helmError, isStored) ??
+    (await whyHookBlocksRetry(work.api, failed)) ??
+    (action === 'upgrade' && isStored ? await whyJobBlocksUpgrade(work, history) : undefined);
   const waits =
     isStored && failed.length === 0 && isTimeout(helmError) ? await currentWaits(work) : undefined;
   const error = waits ? `timed out waiting for ${waits}` : work.redact(helmError);
