@@ -8,7 +8,7 @@ export interface DeployOptions extends ReleaseOptions {
   retryInterval?: number;
   /** Create each release's namespace if it is missing. */
   createNamespace?: boolean;
-  /** Releases whose upgrade, rollback or uninstall may destroy data, each as `name` or `namespace/name`. */
+  /** Releases whose install, upgrade, rollback or uninstall may destroy data, each as `name` or `namespace/name`. */
   dangerousAllowDataLoss?: string[];
   /** Objects to replace though that disturbs something, as for `apply`: `Kind/name`. */
   allowDisruption?: string[];

@@ -51,7 +51,11 @@ export function outlastsItsRun(hook: KubeObject): boolean {
 }
 
 /** A data holder that is a hook of this step. Helm deletes it to make it anew, even if it is marked `keep`. */
-export function isDataRemadeBy(step: 'upgrade' | 'rollback', hook: KubeObject, config: Config): boolean {
+export function isDataRemadeBy(
+  step: 'install' | 'upgrade' | 'rollback',
+  hook: KubeObject,
+  config: Config,
+): boolean {
   return (
     hookEvents(hook).some((event) => event.endsWith(`-${step}`)) &&
     hookDeletePolicies(hook).includes('before-hook-creation') &&

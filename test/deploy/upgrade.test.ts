@@ -240,3 +240,15 @@ describe.concurrent('a failed Job that is no hook', () => {
     expect(story((await deploy()).release)).toEqual(['install fail', 'upgrade fail', 'upgrade ok']);
   });
 });
+
+it('refuses a reinstall that would delete a claim which is an install hook', async () => {
+  const { write, deploy, undeploy, uid } = await scene();
+  write('db', [settings(), claim('data', { annotations: { 'helm.sh/hook': 'pre-install' } })]);
+  await deploy();
+  const before = await uid(CLAIMS, 'data');
+  await undeploy(['--yes']);
+  for (const flags of [['--dry-run'], []])
+    expect((await deploy(flags)).release).toMatchObject({ status: 'refused', destroys: [{ name: 'data' }] });
+  expect(await uid(CLAIMS, 'data')).toBe(before);
+  expect((await deploy(['--dangerous-allow-data-loss=db'])).release.status).toBe('ready');
+});

@@ -27,7 +27,7 @@ export function addDeploy(program: Command): void {
     )
     .option(
       '--dangerous-allow-data-loss <release>',
-      'let an upgrade, rollback or uninstall of this release destroy data (repeatable)',
+      'let an install, upgrade, rollback or uninstall of this release destroy data (repeatable)',
       repeated,
     );
   withExamples(command, [

@@ -16,6 +16,7 @@ import { applyCrds } from './crds.js';
 import { preview, type Preview } from './helm-actions.js';
 import { isLocked, wasReleased, type History } from './history.js';
 import { unfinishedInstallHooks } from './hooks.js';
+import { assertInstallLosesNothing } from './install.js';
 import type { DeployWork } from './session.js';
 import { takeStep, unlockedHistory, type StepResult } from './steps.js';
 import { failure, ReleaseStop } from './stop.js';
@@ -90,6 +91,7 @@ export async function plan(work: DeployWork): Promise<void> {
   const target = wanted ?? (await preview(work, next, latest));
   if ('record' in target) {
     if (next === 'upgrade') await upgrade(work, history, target.record);
+    else await assertInstallLosesNothing(work, target.record);
   } else if (target.error.includes('no matches for kind')) {
     result.notes.push(`Helm cannot preview the ${next} until the CRDs that it needs exist.`);
   } else {

@@ -17,7 +17,7 @@ import { askEach, liveObject } from './live.js';
 import type { DeployWork, Work } from './session.js';
 import { refusal } from './stop.js';
 
-type Step = 'upgrade' | 'rollback' | 'uninstall';
+type Step = 'install' | 'upgrade' | 'rollback' | 'uninstall';
 
 export function dataIn({ losses }: LossReport): Target[] {
   return uniqueBy(

@@ -8,6 +8,7 @@ import { assertNothingLost, changeLoss, liveScope } from './guard.js';
 import { preview, runAction, type Preview } from './helm-actions.js';
 import { isLocked, readHistory, rollbackTarget, unlock, type History } from './history.js';
 import { failedHook, runnableHooks, whyHookBlocksRetry } from './hooks.js';
+import { install } from './install.js';
 import { objectsOf } from './live.js';
 import { replaceStuck } from './replace-stuck.js';
 import type { DeployWork } from './session.js';
@@ -79,7 +80,8 @@ async function act(
     const target = wanted ?? (await preview(work, action, latest));
     return 'error' in target ? target.error : upgrade(work, history, target.record);
   }
-  if (action === 'install' || action === 'test') return runAction(work, action, latest);
+  if (action === 'install') return install(work, latest);
+  if (action === 'test') return runAction(work, action, latest);
   if (!latest) throw failure(`its records vanished before the ${action}.`);
   return action === 'rollback' ? rollBack(work, history, latest) : uninstall(work, latest);
 }
