@@ -81,6 +81,7 @@ it('hides values, also as base64 and line by line, but not the names that a read
   expect(redact('orders-db: hunter22, aHVudGVyMjI=, second line')).toBe(
     'orders-db: [hidden], [hidden], [hidden]',
   );
+  expect(redact('Error: map[string]interface {}{"data":"made-up"}: bad')).toBe('Error: [hidden]: bad');
   expect(redact('patch: Invalid value: "{\\"a\\":\\"made-up\\"}": bad')).toBe(
     'patch: Invalid value: [hidden]: bad',
   );

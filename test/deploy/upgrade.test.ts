@@ -252,3 +252,15 @@ it('refuses a reinstall that would delete a claim which is an install hook', asy
   expect(await uid(CLAIMS, 'data')).toBe(before);
   expect((await deploy(['--dangerous-allow-data-loss=db'])).release.status).toBe('ready');
 });
+
+it('hides a value that only an earlier revision was given', async () => {
+  const { write, deploy } = await scene();
+  write('db', [settings()], { values: { password: 'hunter22' } });
+  await deploy();
+  write('db', [settings('settings', { a: '{{ fail .Values.password }}' })], {
+    upgrade: { preserveValues: true },
+  });
+  const { release, stderr } = await deploy();
+  expect(release.reason).toContain('[hidden]');
+  expect(JSON.stringify(release) + stderr).not.toContain('hunter22');
+});

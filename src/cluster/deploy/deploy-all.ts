@@ -5,6 +5,7 @@ import { chartOf, type Release } from '../../model/release.js';
 import { attempt, hasReason, isApiError } from '../../tools/api/errors.js';
 import { drive, plan } from './drive.js';
 import { redactor } from './failures.js';
+import { readHistory } from './history.js';
 import { withLease } from './lease.js';
 import { askEach } from './live.js';
 import { inOrder } from './order.js';
@@ -59,28 +60,41 @@ export async function deployAll(
         ...result,
         reason: `it has to wait for ${qualifiedName(blocker.subject)}, which is not ready.`,
       };
-    const { install, policy, releaseName, targetNamespace } = release;
+    const { install, policy } = release;
     if (policy.suspend || !install) return { ...result, status: 'skipped', reason: 'it is suspended.' };
 
     result.notes.push(...(chartOf(release)?.assumptions ?? []));
-    const names = (chartOf(release)?.objects ?? []).map(({ object }) => object.metadata.name);
-    const redact = redactor(install.values, [releaseName, targetNamespace, ...names]);
-    const work: DeployWork = {
-      ...session,
-      ...settings,
-      release,
-      install,
-      result,
-      redact,
-      signal: session.run.signal,
-    };
     try {
-      await inTurn(() => (session.dryRun ? plan(work) : driveAlone(work)));
+      await inTurn(async () => {
+        const redact = await redactorFor(session, release);
+        const work = {
+          ...session,
+          ...settings,
+          release,
+          install,
+          result,
+          redact,
+          signal: session.run.signal,
+        };
+        await (session.dryRun ? plan(work) : driveAlone(work));
+      });
       return { ...result, status: result.next ? 'planned' : result.steps.length > 0 ? 'ready' : 'unchanged' };
     } catch (error) {
       return { ...result, ...endOf(error) };
     }
   });
+}
+
+/** The stored values count too: `preserveValues` and a rollback bring them back. */
+async function redactorFor({ api }: Session, release: Release): Promise<DeployWork['redact']> {
+  const { install, releaseName, targetNamespace } = release;
+  const history = await readHistory(api, releaseName, targetNamespace);
+  const names = (chartOf(release)?.objects ?? []).map(({ object }) => object.metadata.name);
+  return redactor({ wanted: install?.values, stored: history.map(({ values }) => values) }, [
+    releaseName,
+    targetNamespace,
+    ...names,
+  ]);
 }
 
 async function driveAlone(work: DeployWork): Promise<void> {

@@ -60,7 +60,9 @@ export function redactor(values: Mapping, names: readonly string[]): (text: stri
     spellings
       .reduce((hidden, spelling) => hidden.replaceAll(spelling, HIDDEN), text)
       // Helm 3 quotes a whole patch, generated passwords included.
-      .replace(/(patch: Invalid value: )"(?:[^"\\]|\\.)*"/g, `$1${HIDDEN}`);
+      .replace(/(patch: Invalid value: )"(?:[^"\\]|\\.)*"/g, `$1${HIDDEN}`)
+      // Kustomize quotes a whole object, in Go's notation.
+      .replace(/map\[string\]interface \{\}\{.*\}/g, HIDDEN);
 }
 
 function stringsIn(value: unknown): string[] {
