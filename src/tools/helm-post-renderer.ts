@@ -1,11 +1,11 @@
 /** A HelmRelease's `postRenderers` and `commonMetadata`, as a post-renderer that Helm's CLI can run. */
 
-import { mkdirSync } from 'node:fs';
+import { existsSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { listAt, mappingAt, type Mapping } from '../kube/fields.js';
 import { jsonForYaml } from '../model/encoding.js';
 import type { Release } from '../model/release.js';
-import { writeAtomically } from './files.js';
+import { readText, writeAtomically } from './files.js';
 import { findKustomize } from './kustomize.js';
 import { withScratch } from './scratch.js';
 
@@ -13,10 +13,13 @@ import { withScratch } from './scratch.js';
 export interface PostRenderer {
   flags: string[];
   env: Record<string, string>;
+  /** Why it failed, if it did. Helm 4 does not pass that on. */
+  complaint: () => string | undefined;
 }
 
 const PLUGIN = 'holdfast';
 const INPUT = 'rendered.yaml';
+const STDERR = 'stderr';
 
 /** The kustomizations that helm-controller passes a release's manifest through, in order. */
 export function postRenderSteps({ manifest }: Release): Mapping[] {
@@ -49,7 +52,7 @@ export async function withPostRenderer<Result>(
   helmMajor: 3 | 4,
   use: (postRenderer: PostRenderer) => Promise<Result>,
 ): Promise<Result> {
-  if (steps.length === 0) return use({ flags: [], env: {} });
+  if (steps.length === 0) return use({ flags: [], env: {}, complaint: () => undefined });
   const { program, build } = await findKustomize();
   return withScratch((plugins) => {
     const folder = join(plugins, PLUGIN);
@@ -65,8 +68,15 @@ export async function withPostRenderer<Result>(
     return use({
       flags: [`--post-renderer=${helmMajor === 4 ? PLUGIN : join(folder, 'run')}`],
       env: { HELM_PLUGINS: plugins },
+      complaint: () => complaintIn(join(folder, STDERR)),
     });
   });
+}
+
+/** Kustomize quotes a patch that it cannot read, and a patch may hold a Secret's values. */
+function complaintIn(file: string): string | undefined {
+  const error = existsSync(file) ? /^error: [^]*/im.exec(readText(file))?.[0] : undefined;
+  return error?.slice('error: '.length).replace(/ with config: `[^]*`| from \[patch: [^]*/g, '');
 }
 
 const PLUGIN_FILE = {
@@ -87,6 +97,7 @@ function script(build: string, steps: number): string {
     '#!/bin/sh',
     'set -e',
     'cd "$(dirname "$0")"',
+    `exec 2>${STDERR}`,
     `trap 'rm -f ./*/${INPUT}' EXIT`,
     `cat >0/${INPUT}`,
     ...lines,

@@ -98,7 +98,8 @@ export async function openHelm(
       ? runProgram('/bin/sh', ['-c', TETHER, 'helm', ...args], { ...how, name: 'helm' })
       : runProgram('helm', args, how));
     if (exitCode === 0) return { output: stdout };
-    return { output: stdout, error: errorIn(stderr) };
+    const complaint = postRenderer.complaint();
+    return { output: stdout, error: errorIn(complaint ? `its post-rendering failed: ${complaint}` : stderr) };
   }
   return {
     major,

@@ -156,6 +156,17 @@ describe.concurrent('post-rendering', () => {
     expect(await uid('persistentvolumeclaims', 'data')).toBe(data);
   });
 
+  it('says why Kustomize cannot read a patch, without quoting it', async () => {
+    const { write, deploy } = await scene();
+    const patch = '[{op: add, path: /stringData/password, value: hunter22}]';
+    write('db', [object('v1', 'Secret', 'login', { stringData: { user: 'me' } })], {
+      postRenderers: [{ kustomize: { patches: [{ target: { kind: 'Secret' }, patch }] } }],
+    });
+    const { release, stderr } = await deploy();
+    expect(release.reason).toContain('unable to parse');
+    expect(JSON.stringify(release) + stderr).not.toContain('hunter22');
+  });
+
   it('stops at once over a patch that does not apply, and refuses one that names a file', async () => {
     const { write, deploy, history } = await scene();
     write('db', [settings()], {
