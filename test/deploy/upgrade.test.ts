@@ -264,3 +264,15 @@ it('hides a value that only an earlier revision was given', async () => {
   expect(release.reason).toContain('[hidden]');
   expect(JSON.stringify(release) + stderr).not.toContain('hunter22');
 });
+
+it('refuses an install that would delete a Namespace which is an install hook, and the claim in it', async () => {
+  const { write, deploy, cluster } = await scene();
+  const other = await cluster.namespace();
+  await cluster.apply([claim('data')], other);
+  const metadata = { annotations: { 'helm.sh/hook': 'pre-install' } };
+  write('db', [settings(), object('v1', 'Namespace', other, { metadata })]);
+  expect((await deploy()).release).toMatchObject({
+    status: 'refused',
+    destroys: [{ name: other }, { name: 'data' }],
+  });
+});

@@ -1,4 +1,6 @@
+import { isDataRemadeBy } from '../../loss/hook-objects.js';
 import { CLAIMS } from '../../model/live.js';
+import { chartOf } from '../../model/release.js';
 import { attempt, isApiError } from '../../tools/api/errors.js';
 import type { ReleaseRecord } from '../../tools/helm-records.js';
 import { assertNothingLost, changeLoss } from './guard.js';
@@ -15,11 +17,7 @@ export async function install(
   work: DeployWork,
   latest: ReleaseRecord | undefined,
 ): Promise<string | undefined> {
-  // A preview costs a run of Helm, which a namespace without claims is spared.
-  const claims = await attempt(
-    work.api.list(CLAIMS, { namespace: work.release.targetNamespace, metadataOnly: true }),
-  );
-  if (isApiError(claims) || claims.length > 0) {
+  if (await mayMeetData(work)) {
     const target = await preview(work, 'install', latest);
     if ('record' in target) await assertInstallLosesNothing(work, target.record);
     else if (!target.error.includes('no matches for kind')) return target.error;
@@ -29,4 +27,12 @@ export async function install(
       );
   }
   return runAction(work, 'install', latest);
+}
+
+/** A preview costs a run of Helm, which most first installs are spared. A chart given by its path is not rendered yet. */
+async function mayMeetData({ api, release, run }: DeployWork): Promise<boolean> {
+  const hooks = chartOf(release)?.hooks ?? [];
+  if (hooks.some(({ object }) => isDataRemadeBy('install', object, run.config))) return true;
+  const claims = await attempt(api.list(CLAIMS, { namespace: release.targetNamespace, metadataOnly: true }));
+  return isApiError(claims) || claims.length > 0;
 }
