@@ -4,7 +4,7 @@ import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { startRegistry, startWebServer } from '../remote/servers.js';
 import { chart, claim, helmRelease, KEEP, object } from '../support/objects.js';
 import { execute } from '../support/processes.js';
-import { tree, writeFiles } from '../support/tree.js';
+import { toYaml, tree, writeFiles } from '../support/tree.js';
 import { database, settings, story, useCluster } from './support.js';
 
 const scene = useCluster();
@@ -159,7 +159,9 @@ describe.concurrent('post-rendering', () => {
   it('says why Kustomize cannot read a patch, without quoting it', async () => {
     const { write, deploy } = await scene();
     const patch = '[{op: add, path: /stringData/password, value: hunter22}]';
-    write('db', [object('v1', 'Secret', 'login', { stringData: { user: 'me' } })], {
+    // Only Helm's own run has an object to patch.
+    const secret = toYaml(object('v1', 'Secret', 'login', { stringData: { user: 'me' } }));
+    write('db', `{{ if lookup "v1" "Namespace" "" "default" }}\n${secret}{{ end }}`, {
       postRenderers: [{ kustomize: { patches: [{ target: { kind: 'Secret' }, patch }] } }],
     });
     const { release, stderr } = await deploy();
