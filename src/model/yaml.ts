@@ -1,5 +1,5 @@
 import { Composer, isAlias, isMap, isNode, isScalar, isSeq, LineCounter, visit } from 'yaml';
-import type { Document, Pair, Tags, YAMLMap } from 'yaml';
+import type { Document, Pair, ScalarTag, Tags, YAMLMap } from 'yaml';
 import type { FieldPath } from '../kube/fields.js';
 import { InputError, messageOf } from './errors.js';
 import { LIMITS } from './limits.js';
@@ -14,9 +14,24 @@ interface YamlDocument {
 
 /** Kubernetes reads YAML 1.1 (`yes`, `0644`), but leaves dates and `1:30` as text. */
 function kubernetesTags(tags: Tags): Tags {
-  return tags.filter(
-    (tag) => typeof tag === 'string' || !(tag.format === 'TIME' || /:(timestamp|binary)$/.test(tag.tag)),
-  );
+  return tags
+    .filter(
+      (tag) => typeof tag === 'string' || !(tag.format === 'TIME' || /:(timestamp|binary)$/.test(tag.tag)),
+    )
+    .map((tag) => (typeof tag !== 'string' && !tag.collection && isDigitFloat(tag) ? finiteOnly(tag) : tag));
+}
+
+function isDigitFloat({ tag, test }: ScalarTag): boolean {
+  return tag.endsWith(':float') && !test?.test('.inf');
+}
+
+/** The library also takes `.`, `e2` and the commit `12e45678` for floats. Kubernetes leaves them as text. */
+function finiteOnly(tag: ScalarTag): ScalarTag {
+  return {
+    ...tag,
+    resolve: (text, ...rest) =>
+      Number.isFinite(parseFloat(text.replaceAll('_', ''))) ? tag.resolve(text, ...rest) : text,
+  };
 }
 
 export const KUBERNETES_YAML = { version: '1.1', customTags: kubernetesTags, uniqueKeys: false } as const;

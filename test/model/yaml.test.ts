@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { parseManifests } from '../../src/model/parse-manifests.js';
-import { parseYaml } from '../../src/model/yaml.js';
+import { parseWithPositions, parseYaml } from '../../src/model/yaml.js';
 
 describe('parseYaml', () => {
   it('reads scalars as Kubernetes does', () => {
@@ -55,4 +55,16 @@ describe('parseManifests', () => {
     const manifests = parseManifests(JSON.stringify({ kind: 'List', items: [pod, secret] }), 'f');
     expect(manifests.map((manifest) => manifest.locate())).toEqual(Array(2).fill({ file: 'f', line: 1 }));
   });
+});
+
+it.each([
+  ['e2', 'e2'],
+  ['e1234567', 'e1234567'],
+  ['12e45678', '12e45678'],
+  ['.', '.'],
+  ['1e3', 1000],
+  ['.5', 0.5],
+])('reads the bare word %s as Helm does', (text, value) => {
+  for (const parse of [parseYaml, parseWithPositions])
+    expect(parse(`tag: ${text}\n`, 'values.yaml')[0].value).toEqual({ tag: value });
 });
