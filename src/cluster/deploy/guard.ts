@@ -1,4 +1,4 @@
-import { booleanAt, mappingAt, numberAt, stringAt, valueAt } from '../../kube/fields.js';
+import { booleanAt, mappingAt, numberAt, stringAt } from '../../kube/fields.js';
 import { isKept } from '../../kube/helm-annotations.js';
 import { idOf, qualifiedName, refOf, type KubeObject } from '../../kube/object.js';
 import { claimsScaledAway } from '../../kube/stateful-set.js';
@@ -116,7 +116,7 @@ async function scalingLoss(
   if (!live) return NO_LOSS;
   // A count that neither manifest states is someone else's, and stays. One that is taken out, or empty, falls to 1.
   const stated = (object: KubeObject | undefined): number | undefined => numberAt(object, 'spec', 'replicas');
-  const isLeftAlone = stated(before) === undefined && valueAt(after, 'spec', 'replicas') === undefined;
+  const isLeftAlone = stated(before) === undefined && !('replicas' in mappingAt(after, 'spec'));
   const replicas = stated(after) ?? (isLeftAlone ? stated(live) : 1);
   const lost = claimsScaledAway(live, { ...after, spec: { ...mappingAt(after, 'spec'), replicas } });
   return {
