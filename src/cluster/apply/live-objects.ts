@@ -1,7 +1,6 @@
 import { labelsOf, refOf, type KubeObject } from '../../kube/object.js';
-import { groupBy, remembered } from '../../model/collections.js';
+import { groupBy } from '../../model/collections.js';
 import type { Api } from '../../tools/api.js';
-import { attempt, isApiError } from '../../tools/api/errors.js';
 
 /** Gives the object as it is stored now. `trial` is the answer to a dry run on it, if the server gave one. */
 export type LiveLookup = (desired: KubeObject, trial?: KubeObject) => Promise<KubeObject | undefined>;
@@ -18,13 +17,14 @@ export function oneByOne(api: Api): LiveLookup {
  * that its dry run saw, and any other is asked for by name.
  */
 export function inBulk(api: Api, objects: readonly KubeObject[]): LiveLookup {
-  const collections = groupBy(objects, collectionOf);
-  const listOf = remembered(async (collection: string) => {
-    const members = collections.get(collection);
-    return members && members.length >= FEWEST_LISTED ? listLike(members, api) : undefined;
-  });
+  // Asked for at once, since later a list would have to queue behind every dry run.
+  const lists = new Map(
+    [...groupBy(objects, collectionOf)]
+      .filter(([, members]) => members.length >= FEWEST_LISTED)
+      .map(([collection, members]) => [collection, listLike(members, api).catch(() => undefined)]),
+  );
   return async (desired, trial) => {
-    const listed = trial && (await listOf(collectionOf(desired)))?.get(desired.metadata.name);
+    const listed = trial && (await lists.get(collectionOf(desired)))?.get(desired.metadata.name);
     const isCurrent = listed && listed.metadata.resourceVersion === trial.metadata.resourceVersion;
     return isCurrent ? listed : api.get(refOf(desired));
   };
@@ -35,15 +35,12 @@ function collectionOf({ apiVersion, kind, metadata }: KubeObject): string {
 }
 
 /** The labels and the bound keep a crowded namespace from being downloaded for the sake of a few objects. */
-async function listLike(
-  members: [KubeObject, ...KubeObject[]],
-  api: Api,
-): Promise<Map<string, KubeObject> | undefined> {
+async function listLike(members: [KubeObject, ...KubeObject[]], api: Api): Promise<Map<string, KubeObject>> {
   const [first] = members;
   const sharedKeys = Object.keys(labelsOf(first)).filter((key) =>
     members.every((member) => key in labelsOf(member)),
   );
   const options = { namespace: first.metadata.namespace, labelSelector: sharedKeys.join(',') };
-  const found = await attempt(api.list(first, { ...options, atMost: 2 * members.length }));
-  return isApiError(found) ? undefined : new Map(found.map((object) => [object.metadata.name, object]));
+  const found = await api.list(first, { ...options, atMost: 2 * members.length });
+  return new Map(found.map((object) => [object.metadata.name, object]));
 }
