@@ -13,7 +13,7 @@ import { toYaml } from '../test/support/tree.js';
 import { median } from './median.js';
 
 const OBJECTS = 500;
-const [checkout = PROJECT, rounds = '3'] = process.argv.slice(2);
+const [checkout = PROJECT, rounds = '15'] = process.argv.slice(2);
 const HOLDFAST = [process.execPath, join(resolve(checkout), 'dist/cli/main.js')];
 const KINDS = 'configmaps,secrets,serviceaccounts,services';
 
@@ -59,6 +59,8 @@ try {
     for (const [tool, commands] of Object.entries(TOOLS)) {
       const namespace = await cluster.namespace();
       for (const [task, commandFor] of Object.entries(tasks)) {
+        // kubectl's takes minutes, so only the first round sweeps.
+        if (task === 'sweep' && round > 0) continue;
         const seconds = await timed([...commandFor(commands), '-n', namespace], cluster.env);
         console.error(`  ${tool} ${task}: ${seconds.toFixed(2)} s`);
         samples.push({ task, tool, seconds });
@@ -66,7 +68,7 @@ try {
     }
   }
 
-  console.log(`${OBJECTS} objects, median of ${rounds}. The budget is kubectl's time.`);
+  console.log(`${OBJECTS} objects, median of ${rounds}, and one sweep. The budget is kubectl's time.`);
   for (const task of Object.keys(tasks)) {
     const [kubectl, holdfast] = Object.keys(TOOLS).map((tool) =>
       median(
