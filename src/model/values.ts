@@ -32,3 +32,7 @@ export function leavesOf(value: unknown, path: FieldPath = []): [FieldPath, unkn
   const entries = Array.isArray(value) ? [...value.entries()] : Object.entries(value);
   return entries.flatMap(([key, child]) => leavesOf(child, [...path, key]));
 }
+
+export function textsIn(value: unknown): string[] {
+  return leavesOf(value).flatMap(([, leaf]) => (typeof leaf === 'string' ? leaf : []));
+}

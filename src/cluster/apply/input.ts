@@ -1,11 +1,12 @@
 import { readdirSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { formatPath, isMapping, stringAt, valueAt, type FieldPath } from '../../kube/fields.js';
+import { formatPath, isMapping, stringAt, valueAt } from '../../kube/fields.js';
 import type { KubeObject } from '../../kube/object.js';
 import { compareText } from '../../model/collections.js';
 import { InputError } from '../../model/errors.js';
 import { withoutSource, type Location, type Manifest } from '../../model/manifest.js';
 import { parseManifests, refuseMergedObjects } from '../../model/parse-manifests.js';
+import { leavesOf } from '../../model/values.js';
 import { decodeText, fileError, readText } from '../../tools/files.js';
 
 export interface ApplyInput {
@@ -42,15 +43,7 @@ function manifestsIn(text: string, file: string): Manifest[] {
   const manifests = parseManifests(documents, file, (value, line) =>
     isList(value) ? value : checked(value, 'this document', () => ({ file, line: line() })),
   );
-  const rounded = roundedNumbersIn(text);
-  for (const { object, locate } of rounded.size > 0 ? manifests : []) {
-    const path = pathToOneOf(rounded, object);
-    if (path)
-      throw new InputError(
-        `${formatPath(path)} has more digits than holdfast can send exactly.`,
-        locate(path),
-      );
-  }
+  refuseRoundedNumbers(manifests, roundedNumbersIn(text));
   return manifests;
 }
 
@@ -65,14 +58,15 @@ function roundedNumbersIn(text: string): Set<number> {
   return new Set(long.filter((digits) => String(Number(digits)) !== digits).map(Number));
 }
 
-function pathToOneOf(numbers: ReadonlySet<number>, value: unknown): FieldPath | undefined {
-  if (typeof value === 'number') return numbers.has(value) && !Number.isSafeInteger(value) ? [] : undefined;
-  if (typeof value !== 'object' || value === null) return undefined;
-  for (const [key, inner] of Object.entries(value)) {
-    const path = pathToOneOf(numbers, inner);
-    if (path) return [Array.isArray(value) ? Number(key) : key, ...path];
-  }
-  return undefined;
+function refuseRoundedNumbers(manifests: Manifest[], rounded: ReadonlySet<number>): void {
+  if (rounded.size === 0) return;
+  for (const { object, locate } of manifests)
+    for (const [path, value] of leavesOf(object))
+      if (typeof value === 'number' && rounded.has(value) && !Number.isSafeInteger(value))
+        throw new InputError(
+          `${formatPath(path)} has more digits than holdfast can send exactly.`,
+          locate(path),
+        );
 }
 
 function isList(value: unknown): boolean {

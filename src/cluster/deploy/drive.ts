@@ -13,6 +13,7 @@ import {
 import type { Release } from '../../model/release.js';
 import type { Action, StallReason } from '../../model/simulation.js';
 import { applyCrds } from './crds.js';
+import { isUnknownKind } from './failures.js';
 import { preview, type Preview } from './helm-actions.js';
 import { isLocked, wasReleased, type History } from './history.js';
 import { unfinishedInstallHooks } from './hooks.js';
@@ -92,7 +93,7 @@ export async function plan(work: DeployWork): Promise<void> {
   if ('record' in target) {
     if (next === 'upgrade') await upgrade(work, history, target.record);
     else await assertInstallLosesNothing(work, target.record);
-  } else if (target.error.includes('no matches for kind')) {
+  } else if (isUnknownKind(target.error)) {
     result.notes.push(`Helm cannot preview the ${next} until the CRDs that it needs exist.`);
   } else {
     throw failure(work.redact(target.error));

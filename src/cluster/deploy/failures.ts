@@ -7,15 +7,14 @@ const PASSING =
 const INVALID_OBJECT =
   / is invalid: |not declared in schema|failed to create typed patch|cannot be handled as|strict decoding error|unable to convert unstructured object/;
 
+const UNKNOWN_KIND = /no matches for kind/;
+
 /** Errors that the same input gives every time, and the reason to give for not trying again. */
 const LASTING: [RegExp, string][] = [
   [INVALID_OBJECT, 'the API server rejects what the chart renders'],
   [/is forbidden: User |attempting to grant RBAC permissions/, 'this user lacks a permission'],
   [/only dynamically provisioned pvc can be resized/, "the claim's StorageClass cannot resize it"],
-  [
-    /no matches for kind/,
-    'the cluster lacks a CRD. If another release brings it, name that one in dependsOn',
-  ],
+  [UNKNOWN_KIND, 'the cluster lacks a CRD. If another release brings it, name that one in dependsOn'],
   [
     /(cannot re-?use a name|name that is still in use)/,
     'Helm kept the uninstalled record. Set install.replace',
@@ -24,6 +23,10 @@ const LASTING: [RegExp, string][] = [
 
 export function isInvalidObject(error: string): boolean {
   return INVALID_OBJECT.test(error);
+}
+
+export function isUnknownKind(error: string): boolean {
+  return UNKNOWN_KIND.test(error);
 }
 
 /**

@@ -3,6 +3,7 @@ import { CLAIMS } from '../../model/live.js';
 import { chartOf } from '../../model/release.js';
 import { attempt, isApiError } from '../../tools/api/errors.js';
 import type { ReleaseRecord } from '../../tools/helm-records.js';
+import { isUnknownKind } from './failures.js';
 import { assertNothingLost, changeLoss } from './guard.js';
 import { preview, runAction } from './helm-actions.js';
 import type { DeployWork } from './session.js';
@@ -20,7 +21,7 @@ export async function install(
   if (await mayMeetData(work)) {
     const target = await preview(work, 'install', latest);
     if ('record' in target) await assertInstallLosesNothing(work, target.record);
-    else if (!target.error.includes('no matches for kind')) return target.error;
+    else if (!isUnknownKind(target.error)) return target.error;
     else
       work.result.notes.push(
         'Its install hooks were not checked: Helm cannot preview them without its CRDs.',

@@ -1,7 +1,7 @@
 import { textMapAt } from '../../kube/fields.js';
 import type { RefusedChange } from '../../kube/immutable/field.js';
 import type { KubeObject } from '../../kube/object.js';
-import { leavesOf } from '../../model/values.js';
+import { textsIn } from '../../model/values.js';
 import type { Pair } from '../../rules/upgrade/evidence.js';
 import { manifestsOf, type Scene } from './scenes.js';
 
@@ -33,8 +33,7 @@ export function concealedAmong(
     changes.filter(({ path, before, after }) => {
       if (kind === 'Secret') return path[0] === 'data';
       return (
-        !path.some((key) => NAMING_FIELDS.includes(String(key))) &&
-        leavesOf([before, after]).some(([, value]) => typeof value === 'string' && isSecret(value))
+        !path.some((key) => NAMING_FIELDS.includes(String(key))) && textsIn([before, after]).some(isSecret)
       );
     }),
   );

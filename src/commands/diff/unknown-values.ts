@@ -4,15 +4,11 @@ import type { RefusedChange } from '../../kube/immutable/field.js';
 import { refOf } from '../../kube/object.js';
 import type { Gap } from '../../model/finding.js';
 import type { Manifest } from '../../model/manifest.js';
-import { leavesOf } from '../../model/values.js';
+import { textsIn } from '../../model/values.js';
 import { listed } from '../../model/words.js';
 import { nameOf } from '../../rules/upgrade/destruction.js';
 import type { Pair } from '../../rules/upgrade/evidence.js';
 import { isEncrypted } from '../../sources/flux/kinds.js';
-
-function textsIn(value: unknown): string[] {
-  return leavesOf(value).flatMap(([, leaf]) => (typeof leaf === 'string' ? leaf : []));
-}
 
 /** Whether this part of the manifest holds a variable that Flux's substitution could not fill in. */
 export function holdsVariable({ assumptions = [] }: Manifest, value: unknown): boolean {

@@ -2,7 +2,7 @@ import { resolve } from 'node:path';
 import type { Gap } from '../../model/finding.js';
 import type { HookMatrix } from '../../model/hook-matrix.js';
 import type { Inventory } from '../../model/inventory.js';
-import type { ReportOptions } from '../../model/options.js';
+import { pathsOf, type ReportOptions } from '../../model/options.js';
 import type { Notice, ReleaseNode, Report } from '../../model/report.js';
 import type { Run } from '../../model/run.js';
 import type { RuleDescription, Verdict } from '../../rules/rule.js';
@@ -24,8 +24,6 @@ export interface Results {
 }
 
 /** A run over part of the tree cannot tell that an entry in the config or the baseline is out of date. */
-export function coversConfig({ cwd, config }: Run, { paths = [] }: ReportOptions): boolean {
-  return (paths.length > 0 ? paths : ['.']).some((path) =>
-    [config.directory, cwd].includes(resolve(cwd, path)),
-  );
+export function coversConfig({ cwd, config }: Run, options: ReportOptions): boolean {
+  return pathsOf(options).some((path) => [config.directory, cwd].includes(resolve(cwd, path)));
 }

@@ -1,4 +1,4 @@
-import { describeRef, refOf } from '../../kube/object.js';
+import { describeObject, refOf } from '../../kube/object.js';
 import type { Gap } from '../../model/finding.js';
 import type { Manifest } from '../../model/manifest.js';
 import type { BuiltObject } from './kustomize/build-folder.js';
@@ -14,7 +14,7 @@ export function unfollowed(manifest: Manifest & Pick<BuiltObject, 'expansion'>):
   return [
     {
       code: 'resource-set',
-      reason: `${describeRef(refOf(object))} makes HelmReleases or Kustomizations from templates, which holdfast does not expand${cause}.`,
+      reason: `${describeObject(object)} makes HelmReleases or Kustomizations from templates, which holdfast does not expand${cause}.`,
       help: 'Pipe the output of `flux-operator build resourceset` into `holdfast audit -`, or use `holdfast audit --cluster`.',
       subject: refOf(object),
       ...locate(),

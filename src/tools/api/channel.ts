@@ -30,10 +30,12 @@ export interface Channel {
   close: () => void;
 }
 
+export const CONNECTION_CUT = 'the connection was cut';
+
 /** The connection ended under a request that it is safe to send again. */
 export class StaleConnection extends Error {
   constructor() {
-    super('the connection was cut');
+    super(CONNECTION_CUT);
   }
 }
 

@@ -1,6 +1,7 @@
 import { connect, constants, type ClientHttp2Session } from 'node:http2';
 import type { TLSSocket } from 'node:tls';
 import {
+  CONNECTION_CUT,
   readBody,
   StaleConnection,
   type Channel,
@@ -74,5 +75,5 @@ function exchange(session: ClientHttp2Session, { method, path, headers, payload 
 /** A request that waited for a connection is only "canceled", with the connection's own error as its cause. */
 function causeOf(error: Error | undefined): Error {
   if (error?.cause instanceof Error) return error.cause;
-  return error && !error.message.includes('NGHTTP2') ? error : new Error('the connection was cut');
+  return error && !error.message.includes('NGHTTP2') ? error : new Error(CONNECTION_CUT);
 }

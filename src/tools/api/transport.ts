@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import pLimit from 'p-limit';
 import { codeOf, messageOf } from '../../model/errors.js';
 import { LIMITS } from '../../model/limits.js';
-import { StaleConnection, type Channel, type Exchange, type Incoming } from './channel.js';
+import { CONNECTION_CUT, StaleConnection, type Channel, type Exchange, type Incoming } from './channel.js';
 import type { Credentials, Endpoint } from './endpoint.js';
 import { StatusError, UnreachableError } from './errors.js';
 import { outgoingOf, responseOf, type ApiRequest, type ApiResponse } from './messages.js';
@@ -25,8 +25,8 @@ const CREDENTIALS_LIFE_MS = 5 * 60_000;
 
 const PLAIN_WORDS: Record<string, string> = {
   ECONNREFUSED: 'connection refused',
-  ECONNRESET: 'the connection was cut',
-  EPIPE: 'the connection was cut',
+  ECONNRESET: CONNECTION_CUT,
+  EPIPE: CONNECTION_CUT,
   ENOTFOUND: 'its name does not resolve',
   EAI_AGAIN: 'its name does not resolve',
   EPROTO: 'it does not speak TLS',
